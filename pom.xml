@@ -116,6 +116,10 @@
           <version>3.14.1</version>
           <configuration>
             <proc>none</proc>
+            <compilerArgs>
+              <!-- Otherwise each concatenation generates classes on first use, in every task's JVM. -->
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
           </configuration>
         </plugin>
         <plugin>
@@ -213,7 +217,7 @@
                   <version>0.12.10</version>
                 </path>
               </annotationProcessorPaths>
-              <compilerArgs>
+              <compilerArgs combine.children="append">
                 <arg>-Werror</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>

@@ -15,6 +15,8 @@ import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.skua.transport.client.Client;
 import io.skua.transport.client.Counters;
+import io.skua.transport.client.Peer;
+import io.skua.transport.config.Requirement;
 import io.skua.transport.config.TransferPath;
 import io.skua.transport.config.TransportSettings;
 import io.skua.transport.handshake.TransportKind;
@@ -25,8 +27,10 @@ import io.skua.transport.server.Server;
 import io.skua.transport.ucx.Ucx;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.Optional;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.Supplier;
 
 /**
  * One process's end of the transport: its threads, its transfer pools and its UCX. Making one is
@@ -51,8 +55,17 @@ public final class Transport implements AutoCloseable {
 
   /** Makes a transport with threads to suit the number of cores that the engine was given. */
   public Transport(TransportSettings settings, int cores) {
+    this(settings, cores, "");
+  }
+
+  /**
+   * The same, for a process that only reads and may never need UCX.
+   *
+   * @param whyUcxWaits if not empty, the reason for using TCP until {@link #startUcx} is called
+   */
+  public Transport(TransportSettings settings, int cores, String whyUcxWaits) {
     this.settings = settings;
-    ucx = new Ucx(settings.ucx(), settings.timeout());
+    ucx = new Ucx(settings.ucx(), settings.timeout(), whyUcxWaits);
     int loopCount = Math.min(MAX_EVENT_LOOPS, (cores + 3) / 4);
     loops = new NioEventLoopGroup(loopCount, new DefaultThreadFactory("skua-net", true));
     allocator =
@@ -107,15 +120,28 @@ public final class Transport implements AutoCloseable {
     return new Client(bootstrap, identity, settings, ucx, receiving, counters);
   }
 
+  /** Starts UCX if it was made to wait. A peer that is on TCP moves up at its next retry. */
+  public void startUcx() {
+    ucx.begin();
+  }
+
   /** Whether UCX has started with an RDMA device. It does not wait for UCX to start. */
   public boolean hasRdma() {
     return ucx.started().isDone()
         && TransportKind.any(TransferPath.RDMA, ucx.started().join().capabilities().transports());
   }
 
-  /** Why it has none. Only for a caller that knows UCX to have started. */
-  public String rdmaObstacle() {
-    return ucx.started().join().capabilities().obstacle();
+  /**
+   * Why bytes that came from the peer by a path did not meet the demand, or nothing if they did.
+   */
+  public Optional<String> shortfall(
+      TransferPath required, TransferPath taken, Supplier<Peer> peer) {
+    if (Requirement.isMet(required, taken, required == TransferPath.RDMA && hasRdma())) {
+      return Optional.empty();
+    }
+    boolean byUcx = taken == TransferPath.SHM || taken == TransferPath.UCX_TCP;
+    return Optional.of(
+        byUcx ? ucx.started().join().capabilities().obstacle() : peer.get().status().reason());
   }
 
   /** How many transfer buffers are in use. It is 0 whenever nothing is being read or served. */

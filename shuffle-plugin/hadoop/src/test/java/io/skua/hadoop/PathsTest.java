@@ -3,11 +3,14 @@ package io.skua.hadoop;
 import static io.skua.hadoop.Settings.TRUSTED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.stream.IntStream;
+import org.apache.hadoop.mapreduce.TaskCounter;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -51,7 +54,18 @@ final class PathsTest {
       Job job =
           new Job().runMaps(node, IntStream.range(0, 12).map(i -> i < 4 ? 0 : 1000).toArray());
 
-      Reducer reducer = new Reducer(job, folder, TRUSTED).run();
+      // It does not wait for UCX, and could finish first.
+      Reducer reducer =
+          new Reducer(job, folder, TRUSTED)
+              .whileCopying(
+                  running -> {
+                    if (running.count(TaskCounter.SHUFFLED_MAPS) >= 8) {
+                      await()
+                          .atMost(Duration.ofMinutes(1))
+                          .until(() -> log.text().contains("by shm"));
+                    }
+                  })
+              .run();
 
       assertThat(reducer.bytesByPath()).containsOnlyKeys("tcp", "shm");
     }

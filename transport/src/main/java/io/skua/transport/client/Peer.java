@@ -159,6 +159,10 @@ public final class Peer {
   }
 
   private CompletableFuture<Route> negotiate(Connection connection) {
+    String whyPostponed = client.ucx().whyPostponed();
+    if (!whyPostponed.isEmpty()) {
+      return completedFuture(new Route(connection, null, whyPostponed, true));
+    }
     return client
         .ucx()
         .started()

@@ -3,8 +3,9 @@ package io.skua.transport.memory;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
-import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -19,7 +20,7 @@ public final class BufferPool implements AutoCloseable {
 
   // A stack, so that the buffers in use stay in the cache and the rest stay untouched.
   private final Deque<Region> free = new ArrayDeque<>();
-  private final Set<Region> lent = new HashSet<>();
+  private final Set<Region> lent = Collections.newSetFromMap(new IdentityHashMap<>());
   private final Deque<CompletableFuture<Region>> waiting = new ArrayDeque<>();
   private @Nullable Slab slab;
   private int retired;

@@ -28,21 +28,46 @@ public final class Ucx implements AutoCloseable {
 
   private final CompletableFuture<Started> started = new CompletableFuture<>();
   private final Thread thread;
+  private final Duration timeout;
+  private String whyPostponed;
 
-  /** Begins in the background, and comes to an outcome within twice the timeout. */
-  public Ucx(UcxPolicy policy, Duration timeout) {
-    thread = new Thread(() -> run(policy, timeout), "skua-ucx");
+  /**
+   * Begins in the background, and comes to an outcome within twice the timeout.
+   *
+   * @param whyPostponed if not empty, why it is not to begin before {@link #begin} is called
+   */
+  public Ucx(UcxPolicy policy, Duration timeout, String whyPostponed) {
+    this.timeout = timeout;
+    this.whyPostponed = policy.enabled() ? whyPostponed : "";
+    thread = new Thread(() -> run(policy), "skua-ucx");
     thread.setDaemon(true);
-    if (policy.enabled()) {
-      long limitMillis = 2 * timeout.toMillis();
-      started.completeOnTimeout(
-          Started.without("UCX did not start within " + limitMillis + " ms"),
-          limitMillis,
-          MILLISECONDS);
-      thread.start();
-    } else {
+    if (!policy.enabled()) {
       started.complete(Started.without(policy.whyOff()));
+    } else if (whyPostponed.isEmpty()) {
+      startThread();
     }
+  }
+
+  /** Ends a postponement, if there is one. */
+  public synchronized void begin() {
+    if (!whyPostponed.isEmpty() && !started.isDone()) {
+      whyPostponed = "";
+      startThread();
+    }
+  }
+
+  private void startThread() {
+    long limitMillis = 2 * timeout.toMillis();
+    started.completeOnTimeout(
+        Started.without("UCX did not start within " + limitMillis + " ms"),
+        limitMillis,
+        MILLISECONDS);
+    thread.start();
+  }
+
+  /** Empty unless it waits for {@link #begin}. */
+  public synchronized String whyPostponed() {
+    return whyPostponed;
   }
 
   /** Never fails. */
@@ -50,7 +75,7 @@ public final class Ucx implements AutoCloseable {
     return started;
   }
 
-  private void run(UcxPolicy policy, Duration timeout) {
+  private void run(UcxPolicy policy) {
     try {
       TransportChoice choice = UcxTrial.run(policy, timeout);
       if (choice.transports().isEmpty()) {

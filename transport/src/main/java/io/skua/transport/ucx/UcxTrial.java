@@ -1,5 +1,6 @@
 package io.skua.transport.ucx;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.toSet;
 
@@ -15,16 +16,17 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.Properties;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Starts UCX in a short-lived child process, to choose its transports. A UCX that crashes or hangs
  * while it initializes then costs a reason in the log, rather than the engine's process.
  */
 final class UcxTrial {
-  private static final String TRANSPORTS = "skua.transports";
-  private static final String OBSTACLE = "skua.obstacle";
+  /** The child's answer: the transports, then the obstacle. */
+  private static final Pattern RESULT = Pattern.compile("skua\\[(.*?)](.*)");
 
   private UcxTrial() {}
 
@@ -72,15 +74,14 @@ final class UcxTrial {
       return TransportChoice.unusable(
           "UCX did not start within " + timeout.toMillis() + " ms" + advice);
     }
-    Properties result = new Properties();
-    result.load(child.getInputStream());
-    if (child.exitValue() != 0 || !result.containsKey(TRANSPORTS)) {
+    // The JVM itself may print first.
+    Matcher result = RESULT.matcher(new String(child.getInputStream().readAllBytes(), UTF_8));
+    if (child.exitValue() != 0 || !result.find()) {
       return TransportChoice.unusable("UCX crashed with status " + child.exitValue() + advice);
     }
-    String transports = result.getProperty(TRANSPORTS);
+    String transports = result.group(1);
     return new TransportChoice(
-        transports.isEmpty() ? Set.of() : Set.of(transports.split(",", -1)),
-        result.getProperty(OBSTACLE));
+        transports.isEmpty() ? Set.of() : Set.of(transports.split(",", -1)), result.group(2));
   }
 
   private static String locationOf(Class<?> type) throws IOException {
@@ -109,10 +110,10 @@ final class UcxTrial {
     } catch (IOException e) {
       choice = TransportChoice.unusable(String.valueOf(e.getMessage()));
     }
-    Properties result = new Properties();
-    result.setProperty(TRANSPORTS, String.join(",", choice.transports()));
-    result.setProperty(OBSTACLE, choice.obstacle());
-    result.store(System.out, null);
+    String result =
+        "skua[" + String.join(",", choice.transports()) + "]" + choice.obstacle() + "\n";
+    System.out.write(result.getBytes(UTF_8));
+    System.out.flush();
   }
 
   private static TransportChoice attempt(UcxPolicy policy) throws IOException {

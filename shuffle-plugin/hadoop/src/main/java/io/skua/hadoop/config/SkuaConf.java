@@ -30,10 +30,16 @@ public record SkuaConf(
           text ->
               new Configuration(false).getTimeDurationHelper(PREFIX + "timeout", text, SECONDS));
 
-  /** A NodeManager only stages and a reducer only receives, and an unused pool costs nothing. */
-  private static final Buffers NODE_MANAGER_BUFFERS = new Buffers(1 << 20, 0, 48);
+  /**
+   * Each transfer costs a new JVM much interpreted code, so larger is faster. But a reducer's
+   * container has little room off the heap.
+   */
+  private static final int TRANSFER_BYTES = 2 << 20;
 
-  private static final Buffers REDUCER_BUFFERS = new Buffers(1 << 20, 20, 1);
+  /** A NodeManager only stages and a reducer only receives, and an unused pool costs nothing. */
+  private static final Buffers NODE_MANAGER_BUFFERS = new Buffers(TRANSFER_BYTES, 0, 32);
+
+  private static final Buffers REDUCER_BUFFERS = new Buffers(TRANSFER_BYTES, 14, 1);
 
   /** Throws {@link IllegalArgumentException} for a bad value. */
   public static SkuaConf ofNodeManager(Configuration conf) {

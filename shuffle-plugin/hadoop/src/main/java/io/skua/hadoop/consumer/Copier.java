@@ -100,8 +100,7 @@ final class Copier<K, V> extends Fetcher<K, V> {
       throws IOException, InterruptedException {
     hosts.fetching().acquire();
     try (Fetch fetch = hosts.fetch(host, maps)) {
-      // A transport with UCX replaces the one without as soon as the reducer proves large.
-      while (!maps.isEmpty() && hosts.isCurrent(host) && fetch.nextBlock()) {
+      while (!maps.isEmpty() && fetch.nextBlock()) {
         copy(host, maps.element(), fetch);
         maps.remove();
       }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.skua.hadoop.config.SkuaConf;
 import io.skua.hadoop.wire.Segments;
+import io.skua.transport.Transport;
 import io.skua.transport.client.Client;
 import io.skua.transport.client.Counters;
 import io.skua.transport.client.Fetch;
@@ -16,6 +17,7 @@ import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -44,18 +46,18 @@ final class Hosts implements AutoCloseable {
         thread.start();
       };
 
-  /** Each fetch reads up to 4 MiB ahead, and what the pool can't keep moves to the heap. */
-  private static final int MAX_FETCHES = 8;
-
-  private record Ladder(Client client, Peer peer) {}
+  /** Each fetch reads up to 4 buffers ahead, and what the pool can't keep moves to the heap. */
+  private static final int MAX_FETCHES = 5;
 
   private final SkuaConf conf;
   private final Counters counters;
   private final int reducer;
   private final Discovery discovery;
-  private final Transports transports;
+  private final Forecast forecast;
+  private final Transport transport;
+  private final Client client;
   private final Semaphore fetching = new Semaphore(MAX_FETCHES);
-  private final Map<MapHost, Ladder> ladders = new ConcurrentHashMap<>();
+  private final Map<MapHost, Peer> peers = new ConcurrentHashMap<>();
 
   Hosts(Context<?, ?> task, SkuaConf conf, Counters counters) {
     this.conf = conf;
@@ -64,8 +66,12 @@ final class Hosts implements AutoCloseable {
     reducer = id.getTaskID().getId();
     SecretKey token = task.getReduceTask().getShuffleSecret();
     discovery = new Discovery(id, token, conf.transport().timeout());
-    Client.Identity identity = new Client.Identity(id.getJobID().toString(), token.getEncoded());
-    transports = new Transports(conf, identity, counters, task.getJobConf().getNumMapTasks());
+    forecast = new Forecast(task.getJobConf().getNumMapTasks());
+    boolean tcpWillDo = Requirement.isMet(conf.required(), TransferPath.TCP, false);
+    transport = new Transport(conf.transport(), 1, tcpWillDo ? Forecast.SHORT : "");
+    client =
+        transport.client(
+            new Client.Identity(id.getJobID().toString(), token.getEncoded()), counters);
   }
 
   boolean maySpeakSkua() {
@@ -79,25 +85,22 @@ final class Hosts implements AutoCloseable {
 
   /** Starts fetching the maps' segments, in their order. */
   Fetch fetch(MapHost host, Collection<TaskAttemptID> maps) {
-    if (!ladders.containsKey(host) || !isCurrent(host)) {
-      ladders.put(host, connect(host, maps));
+    // Only one copier at a time has a host.
+    if (!peers.containsKey(host)) {
+      peers.put(host, connect(host, maps));
     }
-    Ladder ladder = ladder(host);
-    Fetch.Source source = new Fetch.Source(ladder.peer(), Segments.blocks(reducer, maps));
-    return ladder.client().fetch(List.of(source), true, () -> {});
+    Fetch.Source source = new Fetch.Source(peer(host), Segments.blocks(reducer, maps));
+    return client.fetch(List.of(source), true, () -> {});
   }
 
-  private Ladder connect(MapHost host, Collection<TaskAttemptID> maps) {
-    // The first answer comes before the transport starts, since it says whether UCX will pay.
+  private Peer connect(MapHost host, Collection<TaskAttemptID> maps) {
+    // The first answer is waited for here, since it says whether UCX will pay.
     Queue<CompletableFuture<InetSocketAddress>> answered =
         new ArrayDeque<>(List.of(locate(host, maps, Runnable::run)));
-    Client client = transports.client();
-    return new Ladder(
-        client,
-        client.peer(
-            Segments.SERVER,
-            host.getHostName(),
-            () -> answered.isEmpty() ? locate(host, List.of(), OWN_THREAD) : answered.remove()));
+    return client.peer(
+        Segments.SERVER,
+        host.getHostName(),
+        () -> answered.isEmpty() ? locate(host, List.of(), OWN_THREAD) : answered.remove());
   }
 
   private CompletableFuture<InetSocketAddress> locate(
@@ -107,7 +110,7 @@ final class Hosts implements AutoCloseable {
           try {
             Discovery.Found found = discovery.ask(host, sample);
             if (!sample.isEmpty()) {
-              transports.saw(found.segmentBytes());
+              saw(found.segmentBytes());
             }
             return found.address();
           } catch (IOException e) {
@@ -117,18 +120,25 @@ final class Hosts implements AutoCloseable {
         thread);
   }
 
-  private Ladder ladder(MapHost host) {
-    return requireNonNull(ladders.get(host));
+  private Peer peer(MapHost host) {
+    return requireNonNull(peers.get(host));
   }
 
-  /** Whether the host's ladder belongs to the best transport that this reducer has. */
-  boolean isCurrent(MapHost host) {
-    return ladder(host).client().equals(transports.client());
+  private void saw(long segmentBytes) {
+    if (forecast.provesLarge(segmentBytes)) {
+      transport.startUcx();
+      // They go on by TCP until UCX is ready.
+      for (Peer peer : peers.values()) {
+        if (peer.status().path() == TransferPath.TCP) {
+          peer.retryNow();
+        }
+      }
+    }
   }
 
   /** Whether the last failure was of all Skua's paths to the host, and not of one segment. */
   boolean isUnreachable(MapHost host) {
-    return ladder(host).peer().status().path() == TransferPath.STOCK;
+    return peer(host).status().path() == TransferPath.STOCK;
   }
 
   void segmentFailed(MapHost host, TaskAttemptID map, IOException failure) {
@@ -138,7 +148,7 @@ final class Hosts implements AutoCloseable {
 
   void arrivedBySkua(MapHost host, TransferPath path, long bytes) {
     check(host, path);
-    transports.saw(bytes);
+    saw(bytes);
   }
 
   void arrivedByStock(MapHost host, long bytes) {
@@ -148,18 +158,15 @@ final class Hosts implements AutoCloseable {
 
   /** It fails the reducer and not the fetch, for which Hadoop would run good maps again. */
   private void check(MapHost host, TransferPath path) {
-    TransferPath required = conf.required();
-    if (!Requirement.isMet(required, path, required == TransferPath.RDMA && transports.hasRdma())) {
-      String reason =
-          path == TransferPath.SHM || path == TransferPath.UCX_TCP
-              ? transports.rdmaObstacle()
-              : ladder(host).peer().status().reason();
-      throw Requirement.unmet(SkuaConf.PREFIX, required, "segments of " + host, path, reason);
+    Optional<String> reason = transport.shortfall(conf.required(), path, () -> peer(host));
+    if (reason.isPresent()) {
+      throw Requirement.unmet(
+          SkuaConf.PREFIX, conf.required(), "segments of " + host, path, reason.get());
     }
   }
 
   @Override
   public void close() {
-    transports.close();
+    transport.close();
   }
 }

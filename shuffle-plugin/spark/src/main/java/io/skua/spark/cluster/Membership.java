@@ -132,18 +132,15 @@ public final class Membership implements Peers, AutoCloseable {
       // The outputs of an executor that has left can come no other way.
       return;
     }
-    if (!Requirement.isMet(required, path, required == TransferPath.RDMA && transport.hasRdma())) {
-      String reason =
-          path == TransferPath.SHM || path == TransferPath.UCX_TCP
-              ? transport.rdmaObstacle()
-              : peer(executor).status().reason();
+    Optional<String> reason = transport.shortfall(required, path, () -> peer(executor));
+    if (reason.isPresent()) {
       // Spark repeats the task at once, and would use up its attempts within one back-off.
       peer(executor)
           .retryNow()
           .completeOnTimeout(null, timeout.toMillis(), TimeUnit.MILLISECONDS)
           .join();
       throw Requirement.unmet(
-          SkuaConf.PREFIX, required, "blocks of executor " + executor.executorId(), path, reason);
+          SkuaConf.PREFIX, required, "blocks of executor " + executor.executorId(), path, reason.get());
     }
   }
 
