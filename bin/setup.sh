@@ -6,6 +6,8 @@ SKUA_ROOT=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 SKUA_CLI_JAR=$SKUA_ROOT/cli/target/skua-cli.jar
 SKUA_VERSION=$(sed -n '/<version>/{s:.*<version>\(.*\)</version>.*:\1:p;q}' "$SKUA_ROOT/pom.xml")
 SKUA_PLUGIN_JAR=$SKUA_ROOT/shuffle-plugin/spark/target/skua-spark-$SKUA_VERSION.jar
+SKUA_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/skua
+SKUA_NEWER_UCX=$SKUA_CACHE/ucx-1.22
 
 say() { printf 'skua: %s\n' "$*" >&2; }
 
@@ -86,6 +88,14 @@ install_missing_packages() {
   apt_get install --no-install-recommends "${missing[@]}" ||
     die "could not install ${missing[*]}. See apt-get's messages above."
   find_jdk || die "found no JDK 17 or 21. Set JAVA_HOME to one."
+}
+
+# The slow tests of several modules run on it, and the GPU bundle carries it.
+install_newer_ucx() {
+  if [[ ! -e $SKUA_NEWER_UCX/lib/libucp.so.0 ]] && has micromamba; then
+    say "installing UCX 1.22 from conda-forge into $SKUA_NEWER_UCX"
+    micromamba create -y -q -p "$SKUA_NEWER_UCX" -c conda-forge ucx=1.22 >&2
+  fi
 }
 
 build_is_current() {

@@ -50,6 +50,7 @@
                 <argument>-Xcompiler</argument>
                 <argument>-Wl,--gc-sections,--as-needed,--version-script=${project.basedir}/src/main/cpp/exports.map</argument>
                 <argument>io.skua.ucp.Ucp</argument>
+                <argument>io.skua.ucp.GpuCalls</argument>
               </arguments>
             </configuration>
           </execution>

@@ -25,7 +25,7 @@ namespace skua {
   X(ucp_worker_release_address) X(ucp_worker_progress) X(ucp_worker_get_efd) X(ucp_worker_arm)    \
   X(ucp_worker_signal) X(ucp_ep_create) X(ucp_ep_close_nbx) X(ucp_ep_print_info)                  \
   X(ucp_ep_rkey_unpack) X(ucp_rkey_destroy) X(ucp_get_nbx) X(ucp_put_nbx) X(ucp_ep_flush_nbx)     \
-  X(ucp_request_check_status) X(ucp_request_free)
+  X(ucp_request_check_status) X(ucp_request_free) X(ucp_rkey_ptr)
 
 static struct {
 #define SKUA_DECLARE(name) decltype(&::name) name;
@@ -232,6 +232,11 @@ inline int64_t keyUnpack(int64_t endpoint, Bytes packed) {
   ucp_rkey_h key = nullptr;
   ucs_status_t status = api.ucp_ep_rkey_unpack(handleOf(endpoint), packed, &key);
   return handleOr(status, key);
+}
+
+inline int keyMap(int64_t key, int64_t remote) {
+  void* local;
+  return api.ucp_rkey_ptr(as<ucp_rkey_h>(key), remote, &local);
 }
 
 inline void keyDestroy(int64_t key) { api.ucp_rkey_destroy(as<ucp_rkey_h>(key)); }

@@ -2,12 +2,17 @@ package io.skua.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PerfIT {
   private static final int SIZES = 23;
@@ -49,5 +54,56 @@ class PerfIT {
         assertThat(guest.out().lines().filter(line -> line.endsWith("Pass"))).hasSize(SIZES);
       }
     }
+  }
+
+  @Test
+  void movesHostMemoryDirectlyAndNamesTheLanes() throws Exception {
+    try (Launch perf = Launch.start(folder, "perf --millis 2 --memory Host,host")) {
+      perf.awaitStatus(0);
+
+      assertThat(perf.out())
+          .containsPattern("get test, path (shm|rdma), into host memory, direct, lanes \\w+/")
+          .containsPattern("put test, path (shm|rdma), into host memory, direct")
+          .contains("tcp test, path tcp, into host memory, staged");
+      assertThat(perf.out().lines().filter(line -> line.endsWith("Pass"))).hasSize(3 * SIZES);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"cuda, cuda", "'rocm,host', rocm", "'host,cuda', cuda"})
+  void refusesMemoryThatIsNotThere(String memory, String missing) throws Exception {
+    try (Launch perf = Launch.start(folder, "perf --device 99 --memory " + memory)) {
+      perf.awaitStatus(2);
+
+      assertThat(perf.err())
+          .containsPattern(missing + " memory is not available: no (driver|device)");
+      assertThat(perf.out()).isEmpty();
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void theBundleRunsInAnEmptyEnvironment() throws Exception {
+    Path root = Path.of(System.getProperty("skua.root"));
+    Path log = folder.resolve("log");
+    ProcessBuilder command =
+        new ProcessBuilder().redirectErrorStream(true).redirectOutput(log.toFile());
+    int built = command.command(root.resolve("bin/gpu-bundle").toString()).start().waitFor();
+    assumeFalse(Files.readString(log).contains("micromamba, which"), "micromamba is not on PATH");
+    assertThat(built).as(Files.readString(log)).isZero();
+    Path moved = folder.resolve("else where");
+    command
+        .command("cp", "-r", root.resolve("target/gpu-bundle").toString(), moved.toString())
+        .start()
+        .waitFor();
+
+    command.environment().clear();
+    command.command(moved.resolve("run").toString(), "--memory", "host", "--millis", "2");
+    int status = command.start().waitFor();
+
+    assertThat(status).as(Files.readString(log)).isZero();
+    assertThat(Files.readString(log))
+        .contains("get test, path shm, into host memory, direct", "(UCX 1.22.")
+        .containsPattern("(\\d\\d+) of \\1 passed");
   }
 }

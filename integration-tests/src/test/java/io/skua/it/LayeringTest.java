@@ -36,7 +36,7 @@ class LayeringTest {
         .layer("plugin")
         .definedBy("io.skua.spark..", "io.skua.hadoop..")
         .layer("transport")
-        .definedBy("io.skua.transport..")
+        .definedBy("io.skua.transport..", "io.skua.blocks..")
         .layer("native")
         .definedBy("io.skua.ucp..")
         .whereLayer("integration-tests")
@@ -86,7 +86,7 @@ class LayeringTest {
   void theTransportAndTheBindingKnowNoEngine() {
     noClasses()
         .that()
-        .resideInAnyPackage("io.skua.transport..", "io.skua.ucp..")
+        .resideInAnyPackage("io.skua.blocks..", "io.skua.transport..", "io.skua.ucp..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("org.apache.spark..", "scala..", "org.apache.hadoop..")

@@ -94,6 +94,8 @@ final class Ucp {
 
   static native long keyUnpack(long endpoint, byte[] packed);
 
+  static native int keyMap(long key, long remote);
+
   static native void keyDestroy(long key);
 
   static native long get(

@@ -8,6 +8,11 @@ public final class UcpRemoteKey implements AutoCloseable {
     this.handle = handle;
   }
 
+  /** Whether the peer's memory at that address can be mapped into this process. */
+  public boolean canMap(long remote) {
+    return Ucp.keyMap(handle, remote) == 0;
+  }
+
   @Override
   public void close() {
     Ucp.keyDestroy(handle);

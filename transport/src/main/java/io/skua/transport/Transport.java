@@ -13,14 +13,18 @@ import io.netty.channel.nio.NioEventLoopGroup;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.skua.transport.block.DevicePattern;
 import io.skua.transport.client.Client;
 import io.skua.transport.client.Counters;
+import io.skua.transport.client.DirectTrial;
 import io.skua.transport.client.Peer;
 import io.skua.transport.config.Requirement;
 import io.skua.transport.config.TransferPath;
 import io.skua.transport.config.TransportSettings;
+import io.skua.transport.handshake.Capabilities;
 import io.skua.transport.handshake.TransportKind;
 import io.skua.transport.memory.BufferPool;
+import io.skua.transport.memory.Device;
 import io.skua.transport.protocol.PeerLimit;
 import io.skua.transport.server.Applications;
 import io.skua.transport.server.Server;
@@ -47,6 +51,8 @@ public final class Transport implements AutoCloseable {
 
   private final TransportSettings settings;
   private final Ucx ucx;
+  private final DevicePattern pattern;
+  private final DirectTrial trial;
   private final EventLoopGroup loops;
   private final ThreadPoolExecutor readers;
   private final ByteBufAllocator allocator;
@@ -55,17 +61,31 @@ public final class Transport implements AutoCloseable {
 
   /** Makes a transport with threads to suit the number of cores that the engine was given. */
   public Transport(TransportSettings settings, int cores) {
-    this(settings, cores, "");
+    this(settings, cores, Device.host(), "");
+  }
+
+  /** The same, for a process whose blocks lie on a device and are to land there. */
+  public static Transport onDevice(TransportSettings settings, int cores, Device device) {
+    Transport transport = new Transport(settings, cores, device, "");
+    transport.receiving.pinFor(device);
+    transport.stageFrom(device);
+    return transport;
   }
 
   /**
    * The same, for a process that only reads and may never need UCX.
    *
-   * @param whyUcxWaits if not empty, the reason for using TCP until {@link #startUcx} is called
+   * @param why if not empty, the reason for using TCP until {@link #startUcx} is called
    */
-  public Transport(TransportSettings settings, int cores, String whyUcxWaits) {
+  public static Transport postponingUcx(TransportSettings settings, int cores, String why) {
+    return new Transport(settings, cores, Device.host(), why);
+  }
+
+  private Transport(TransportSettings settings, int cores, Device device, String whyUcxWaits) {
     this.settings = settings;
-    ucx = new Ucx(settings.ucx(), settings.timeout(), whyUcxWaits);
+    ucx = new Ucx(settings.ucx(), settings.timeout(), device, whyUcxWaits);
+    pattern = new DevicePattern(device);
+    trial = new DirectTrial(device);
     int loopCount = Math.min(MAX_EVENT_LOOPS, (cores + 3) / 4);
     loops = new NioEventLoopGroup(loopCount, new DefaultThreadFactory("skua-net", true));
     allocator =
@@ -85,6 +105,11 @@ public final class Transport implements AutoCloseable {
     staging = new BufferPool(buffers.bytes(), buffers.staging(), loops);
   }
 
+  /** Says, once, that the blocks that it serves will be copied off a device. */
+  public void stageFrom(Device device) {
+    staging.pinFor(device);
+  }
+
   /** Serves blocks under a name, and returns the address that was bound. */
   public InetSocketAddress listen(InetSocketAddress address, String name, Applications applications)
       throws IOException {
@@ -98,6 +123,7 @@ public final class Transport implements AutoCloseable {
         new Server.Context(
             name,
             applications,
+            pattern,
             ucx,
             staging,
             readers,
@@ -117,12 +143,19 @@ public final class Transport implements AutoCloseable {
                 new AdaptiveRecvByteBufAllocator(512, PAGE_BYTES, MAX_READ_BYTES))
             .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 0)
             .option(ChannelOption.SO_KEEPALIVE, true);
-    return new Client(bootstrap, identity, settings, ucx, receiving, counters);
+    return new Client(bootstrap, identity, settings, ucx, receiving, trial, counters);
   }
 
   /** Starts UCX if it was made to wait. A peer that is on TCP moves up at its next retry. */
   public void startUcx() {
     ucx.begin();
+  }
+
+  /** Waits for UCX to start, and returns why it is not handed the device's memory, if it isn't. */
+  public Optional<String> memoryObstacle() {
+    Capabilities ours = ucx.started().join().capabilities();
+    return Optional.of(ours.hasUcx() ? ours.memoryObstacle() : ours.obstacle())
+        .filter(reason -> !reason.isEmpty());
   }
 
   /** Whether UCX has started with an RDMA device. It does not wait for UCX to start. */
@@ -162,5 +195,18 @@ public final class Transport implements AutoCloseable {
     ucx.close();
     loops.shutdownGracefully(0, 1, SECONDS).awaitUninterruptibly(2, SECONDS);
     readers.shutdown();
+    try {
+      // They may be copying from memory that the caller is about to free.
+      readers.awaitTermination(1, SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    pattern.close();
+    trial.close();
+  }
+
+  /** Whether, after {@link #close}, no thread is left that could touch a block or a target. */
+  public boolean hasEnded() {
+    return ucx.hasEnded() && readers.isTerminated();
   }
 }

@@ -119,7 +119,7 @@ final class HandshakeTest {
   @Test
   void aRequestBeforeTheHandshakeIsRefused() throws IOException {
     try (RawPeer client = RawPeer.connect(port)) {
-      client.send(new Request(1, Delivery.STREAM, BLOCKS, 0, 100, true, List.of()));
+      client.send(new Request(1, Delivery.STREAM, BLOCKS, 0, 100, true, false, List.of()));
       assertThat(client.receiveUntilClosed())
           .containsExactly(new Refusal(0, false, "the handshake is out of order"));
     }

@@ -2,13 +2,15 @@ package io.skua.cli.perf;
 
 import io.skua.transport.block.BlockList;
 import io.skua.transport.block.BlockSource;
-import io.skua.transport.block.ByteSink;
 import io.skua.transport.block.Item;
-import io.skua.transport.memory.Arena;
+import io.skua.transport.block.RegionItem;
+import io.skua.transport.memory.Device;
+import io.skua.transport.memory.MemoryKind;
 import io.skua.transport.memory.Region;
+import io.skua.transport.memory.Slab;
 import java.io.FileNotFoundException;
+import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Objects;
 import java.util.Random;
 
 /**
@@ -21,23 +23,27 @@ final class Messages implements BlockSource, AutoCloseable {
   /** Leaves the largest message room to start at different places. */
   static final int SOURCE_BYTES = MAX_BYTES + (64 << 10);
 
-  private final Arena arena = new Arena(SOURCE_BYTES);
-  private final Region source = Objects.requireNonNull(arena.allocate(SOURCE_BYTES, SOURCE_BYTES));
+  private static final byte[] BYTES = new byte[SOURCE_BYTES];
 
-  Messages() {
-    byte[] bytes = new byte[SOURCE_BYTES];
+  static {
     // Unlike the newer generators, this one's output is the same on every JDK.
-    new Random(1).nextBytes(bytes);
-    source.view().put(bytes);
+    new Random(1).nextBytes(BYTES);
   }
 
-  ByteBuffer expected(long start, int length) {
-    return source.view().slice(Math.toIntExact(start), length);
+  private final Slab source;
+
+  Messages(Device device) throws IOException {
+    source = device.allocate(SOURCE_BYTES);
+    source.write(0, ByteBuffer.wrap(BYTES));
+  }
+
+  static ByteBuffer expected(long start, int length) {
+    return ByteBuffer.wrap(BYTES, Math.toIntExact(start), length);
   }
 
   @Override
   public boolean inMemory(BlockList blocks) {
-    return true;
+    return source.kind() == MemoryKind.HOST;
   }
 
   @Override
@@ -45,30 +51,11 @@ final class Messages implements BlockSource, AutoCloseable {
     if (size < 0 || size > MAX_BYTES || start < 0 || start > SOURCE_BYTES - size) {
       throw new FileNotFoundException("there is no message of " + size + " bytes at " + start);
     }
-    return new Item() {
-      @Override
-      public int parts() {
-        return 1;
-      }
-
-      @Override
-      public long offsetOf(int part) {
-        return part * size;
-      }
-
-      @Override
-      public void read(int part, long position, int length, ByteSink sink) {
-        sink.take(source.slab(), source.offset() + (int) (start + position), length);
-      }
-
-      @Override
-      public void release() {}
-    };
+    return new RegionItem(new Region(source, (int) start, (int) size), () -> {});
   }
 
   @Override
   public void close() {
-    arena.release(source);
-    arena.close();
+    source.release();
   }
 }

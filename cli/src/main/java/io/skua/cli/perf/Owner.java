@@ -3,6 +3,8 @@ package io.skua.cli.perf;
 import com.google.common.net.HostAndPort;
 import io.skua.cli.CommandFailure;
 import io.skua.transport.Transport;
+import io.skua.transport.memory.Device;
+import io.skua.transport.memory.MemoryKind;
 import io.skua.transport.server.Applications;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -14,8 +16,13 @@ import java.util.UUID;
 
 /** The end that has the bytes, and serves them in every mode. */
 final class Owner implements AutoCloseable {
-  private final Messages messages = new Messages();
-  private final Transport transport = new Transport(Mode.GET.settings(), 1);
+  private final Messages messages;
+  private final Transport transport;
+
+  Owner(Device device) throws IOException {
+    messages = new Messages(device);
+    transport = Transport.onDevice(Mode.GET.settings(), 1, device);
+  }
 
   Invitation listen(HostAndPort address) {
     Invitation asked = new Invitation(UUID.randomUUID().toString(), address.withDefaultPort(0));
@@ -31,19 +38,22 @@ final class Owner implements AutoCloseable {
   }
 
   /** Starts an owner on this host. It prints its invitation, and ends when its input does. */
-  static Process spawn() throws IOException {
+  static Process spawn(MemoryKind kind, int ordinal) throws IOException {
     return new ProcessBuilder(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
             "-cp",
             System.getProperty("java.class.path"),
-            Owner.class.getName())
+            Owner.class.getName(),
+            kind.toString(),
+            String.valueOf(ordinal))
         .redirectError(Redirect.INHERIT)
         .start();
   }
 
   /** Runs in the process that {@link #spawn} starts. */
   public static void main(String[] arguments) throws IOException {
-    try (Owner owner = new Owner()) {
+    Device device = Device.open(MemoryKind.named(arguments[0]), Integer.parseInt(arguments[1]));
+    try (Owner owner = new Owner(device)) {
       System.out.println(owner.listen(HostAndPort.fromHost("127.0.0.1")));
       System.in.transferTo(OutputStream.nullOutputStream());
     }

@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.net.HostAndPort;
 import io.skua.cli.CommandFailure;
+import io.skua.cli.Conventions;
+import io.skua.cli.perf.Memories.End;
+import io.skua.transport.memory.Device;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -18,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -68,8 +72,15 @@ public final class PerfCommand implements Callable<Integer> {
       description = "How long to measure each figure. Default: ${DEFAULT-VALUE}.")
   int millis = 200;
 
+  @Mixin Memories memories = new Memories();
+
   /** Called by picocli. */
   public PerfCommand() {}
+
+  /** Runs this command alone, which needs none of Spark's jars. */
+  public static void main(String[] arguments) {
+    System.exit(Conventions.commandLine(new PerfCommand()).execute(arguments));
+  }
 
   @Override
   public Integer call() throws IOException, InterruptedException {
@@ -84,26 +95,38 @@ public final class PerfCommand implements Callable<Integer> {
     if (listen != null) {
       return serve(listen);
     }
-    return connect != null ? measure(connect) : measureOnThisHost();
+    Device device = memories.open(End.READER, usesUcx());
+    if (connect != null) {
+      return measure(connect, device);
+    }
+    memories.open(End.OWNER, usesUcx());
+    return measureOnThisHost(device);
   }
 
-  private int serve(HostAndPort address) throws InterruptedException {
-    Owner owner = new Owner();
+  private boolean usesUcx() {
+    return modes.isEmpty() || modes.stream().anyMatch(Mode::usesUcx);
+  }
+
+  private int serve(HostAndPort address) throws IOException, InterruptedException {
+    Owner owner = new Owner(memories.open(End.OWNER, usesUcx()));
     Runtime.getRuntime().addShutdownHook(new Thread(owner::close));
-    spec.commandLine().getOut().println("bin/skua perf --connect " + owner.listen(address));
+    String memory = memories.given() ? " --memory " + memories.kind(End.READER) : "";
+    spec.commandLine()
+        .getOut()
+        .println("bin/skua perf --connect " + owner.listen(address) + memory);
     spec.commandLine().getErr().println("Run that on the other host. Ctrl-C stops this end.");
     new CountDownLatch(1).await();
     return ExitCode.OK;
   }
 
-  private int measureOnThisHost() throws IOException, InterruptedException {
-    Process owner = Owner.spawn();
+  private int measureOnThisHost(Device device) throws IOException, InterruptedException {
+    Process owner = Owner.spawn(memories.kind(End.OWNER), memories.ordinal(End.OWNER));
     try {
       String invitation = owner.inputReader(UTF_8).readLine();
       if (invitation == null) {
         throw new CommandFailure("the second process did not start. See its message above");
       }
-      return measure(new Invitation.Parser().convert(invitation));
+      return measure(new Invitation.Parser().convert(invitation), device);
     } finally {
       owner.getOutputStream().close();
       if (!owner.waitFor(10, TimeUnit.SECONDS)) {
@@ -113,10 +136,11 @@ public final class PerfCommand implements Callable<Integer> {
   }
 
   /** A mode that cannot run does not stop the others. */
-  private int measure(Invitation owner) {
+  private int measure(Invitation owner, Device device) throws IOException {
     int status = ExitCode.OK;
     for (Mode mode : modes.isEmpty() ? List.of(Mode.values()) : modes) {
-      try (Meter meter = new Meter(mode, owner)) {
+      try (Meter meter =
+          memories.given() ? new BufferMeter(mode, owner, device) : new PoolMeter(mode, owner)) {
         print(mode, meter);
       } catch (CommandFailure e) {
         spec.commandLine().getErr().println("skua: " + e.getMessage());
@@ -129,7 +153,7 @@ public final class PerfCommand implements Callable<Integer> {
   private void print(Mode mode, Meter meter) {
     PrintWriter out = spec.commandLine().getOut();
     Duration each = Duration.ofMillis(millis);
-    out.printf("# Skua %s test, path %s%n", mode, meter.verify(1).label());
+    out.printf("# Skua %s test, %s%n", mode, meter.verify(1));
     out.printf("%-10s%20s%20s%14s%n", "# Size", "Bandwidth (MB/s)", "Latency (us)", "Validation");
     meter.latencyMicros(16 << 10, each.multipliedBy(WARM_UP));
     meter.megabytesPerSecond(1 << 10, each.multipliedBy(WARM_UP / 3));

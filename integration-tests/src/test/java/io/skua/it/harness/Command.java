@@ -9,7 +9,7 @@ import org.zeroturnaround.exec.InvalidExitValueException;
 import org.zeroturnaround.exec.ProcessExecutor;
 
 /** Runs a program to its end, with a deadline. */
-final class Command {
+public final class Command {
   private Command() {}
 
   static String output(String... command) throws IOException, InterruptedException {
@@ -17,7 +17,7 @@ final class Command {
   }
 
   /** Returns all that the program printed; its failure is an {@code IOException} that quotes it. */
-  static String output(Duration limit, List<String> command)
+  public static String output(Duration limit, List<String> command)
       throws IOException, InterruptedException {
     try {
       return new ProcessExecutor(command)

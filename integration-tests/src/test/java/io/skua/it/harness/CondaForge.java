@@ -67,7 +67,7 @@ public final class CondaForge {
         .anyMatch(folder -> Files.isExecutable(Path.of(folder, "micromamba")));
   }
 
-  static Path cache() {
+  public static Path cache() {
     String configured = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
     return configured.isEmpty()
         ? Path.of(Build.property("user.home"), ".cache", "skua")

@@ -71,6 +71,29 @@ final class PathsTest {
     }
   }
 
+  @Test
+  void aReducerThatProvesLargeAndStaysOnTcpSaysWhy() throws Exception {
+    try (Node node = Node.skua(folder)) {
+      Job job = new Job().runMaps(node, 0, 0, 0, 0, LARGE, 1, 1);
+      String reason = "by tcp. Reason: on the peer, UCX cannot authenticate";
+
+      Reducer reducer =
+          new Reducer(job, folder, TRUSTED)
+              .whileCopying(
+                  running -> {
+                    if (running.count(TaskCounter.SHUFFLED_MAPS) >= 6) {
+                      await()
+                          .atMost(Duration.ofMinutes(1))
+                          .until(() -> log.text().contains(reason));
+                    }
+                  })
+              .run();
+
+      assertThat(log.text()).containsOnlyOnce("expects under 32 MB").containsOnlyOnce(reason);
+      assertThat(reducer.fallbacks()).isOne();
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void ucxNeedsBothEndsToTrustTheFabric(boolean nodeTrusts) throws Exception {

@@ -8,12 +8,16 @@ import io.skua.spark.config.SkuaConf;
 import io.skua.spark.config.SparkFeatures;
 import io.skua.spark.frame.FrameCodec;
 import io.skua.spark.read.SkuaReader;
+import io.skua.spark.store.AssignedGpu;
 import io.skua.spark.store.DataFileWriter;
 import io.skua.spark.store.OutputStore;
 import io.skua.spark.store.ShuffleFiles;
 import io.skua.spark.write.SkuaWriter;
 import io.skua.spark.write.Workspaces;
 import io.skua.transport.Transport;
+import io.skua.transport.memory.Arena;
+import io.skua.transport.memory.Device;
+import io.skua.transport.memory.MemoryKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.apache.spark.SparkEnv;
@@ -36,9 +40,18 @@ final class SkuaExecutor implements AutoCloseable {
   SkuaExecutor(SparkEnv env, SkuaConf conf, ShuffleFiles files, @Nullable Transport transport) {
     SkuaMetrics metrics = new SkuaMetrics();
     FrameCodec codec = FrameCodec.of(env.conf());
+    boolean onGpu = conf.arenaMemory() != MemoryKind.HOST;
+    Arena.Slabs slabs =
+        onGpu
+            ? new AssignedGpu(
+                conf.arenaMemory(), transport == null ? gpu -> {} : transport::stageFrom)
+            : Device.host()::allocate;
     store =
         new OutputStore(
-            files, arenaBytes(env, conf), SparkFeatures.otherReaderOfFiles(env.conf()).isPresent());
+            files,
+            new Arena(arenaBytes(env, conf), slabs),
+            onGpu,
+            SparkFeatures.otherReaderOfFiles(env.conf()).isPresent());
     Membership joined =
         transport == null ? null : new Membership(env, conf, transport, store, metrics.fetched());
     membership = joined;

@@ -1,13 +1,17 @@
 package io.skua.transport.block;
 
 import io.skua.transport.memory.Slab;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** Takes an item's bytes, in order. */
 public interface ByteSink {
-  /** Takes bytes that lie in a slab. The sink may use them there until the item is released. */
-  void take(Slab slab, int offset, int length);
+  /**
+   * Takes bytes that lie in a slab of any memory. The sink may use them there until the item is
+   * released.
+   */
+  void take(Slab slab, int offset, int length) throws IOException;
 
   /** Returns a buffer with exactly {@code length} bytes remaining, for the item to fill now. */
-  ByteBuffer reserve(int length);
+  ByteBuffer reserve(int length) throws IOException;
 }

@@ -76,9 +76,8 @@ public final class LocalBlocks implements BlockStream {
     }
 
     @Override
-    public void take(Slab slab, int offset, int length) {
-      target.clear().put(next, slab.bytes(), offset, length);
-      next += length;
+    public void take(Slab slab, int offset, int length) throws IOException {
+      slab.read(offset, reserve(length));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.skua.transport.block;
 
+import java.io.IOException;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
@@ -27,7 +28,7 @@ public final class TestPattern implements Item {
   }
 
   @Override
-  public void read(int part, long position, int length, ByteSink sink) {
+  public void read(int part, long position, int length, ByteSink sink) throws IOException {
     // Random, so that an earlier test left in the buffer fails the checksum.
     byte[] bytes = new byte[length];
     ThreadLocalRandom.current().nextBytes(bytes);

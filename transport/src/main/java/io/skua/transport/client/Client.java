@@ -33,6 +33,7 @@ public final class Client {
   private final TransportSettings settings;
   private final Ucx ucx;
   private final Receiver receiver;
+  private final DirectTrial trial;
   private final Counters counters;
   private final PeerLimit peers;
   private final Set<String> warnedOf = ConcurrentHashMap.newKeySet();
@@ -43,12 +44,14 @@ public final class Client {
       TransportSettings settings,
       Ucx ucx,
       BufferPool receiving,
+      DirectTrial trial,
       Counters counters) {
     this.bootstrap = bootstrap;
     this.identity = identity;
     this.settings = settings;
     this.ucx = ucx;
     this.receiver = new Receiver(receiving);
+    this.trial = trial;
     this.counters = counters;
     this.peers = new PeerLimit(settings);
   }
@@ -62,7 +65,13 @@ public final class Client {
    */
   public Peer peer(
       String name, String description, Supplier<CompletableFuture<InetSocketAddress>> locator) {
-    return new Peer(this, name, locator, new PathLog(description, counters, warnedOf));
+    return new Peer(
+        this, name, locator, new PathLog(description, counters, warnedOf, ucx.whyPostponed()));
+  }
+
+  /** The same, for blocks that are to land in the caller's own memory. */
+  public Placer placer(String name, InetSocketAddress address) {
+    return new Placer(this, trial, name, address);
   }
 
   /**
@@ -136,5 +145,9 @@ public final class Client {
 
   Access access() {
     return settings.access();
+  }
+
+  Duration timeout() {
+    return settings.timeout();
   }
 }

@@ -14,11 +14,16 @@ final class PathLog {
   private final String peer;
   private final Counters counters;
   private final Set<String> warnedOf;
+
+  /** A reason that gives way to any other, though the path stays. */
+  private final String passingReason;
+
   private @Nullable TransferPath path;
   private String reason = "";
 
   /** Peers share {@code warnedOf}, so that a thousand with one reason make one warning. */
-  PathLog(String peer, Counters counters, Set<String> warnedOf) {
+  PathLog(String peer, Counters counters, Set<String> warnedOf, String passingReason) {
+    this.passingReason = passingReason;
     this.peer = peer;
     this.counters = counters;
     this.warnedOf = warnedOf;
@@ -33,10 +38,10 @@ final class PathLog {
   }
 
   synchronized void onFallback(TransferPath lower, String why) {
-    if (path == lower) {
+    if (path == lower && (reason.equals(why) || !reason.equals(passingReason))) {
       return;
     }
-    if (path != TransferPath.STOCK) {
+    if (path != lower && path != TransferPath.STOCK) {
       counters.fallbacks().increment();
     }
     path = lower;

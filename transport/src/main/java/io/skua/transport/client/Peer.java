@@ -159,9 +159,8 @@ public final class Peer {
   }
 
   private CompletableFuture<Route> negotiate(Connection connection) {
-    String whyPostponed = client.ucx().whyPostponed();
-    if (!whyPostponed.isEmpty()) {
-      return completedFuture(new Route(connection, null, whyPostponed, true));
+    if (client.ucx().isPostponed()) {
+      return completedFuture(new Route(connection, null, client.ucx().whyPostponed(), true));
     }
     return client
         .ucx()

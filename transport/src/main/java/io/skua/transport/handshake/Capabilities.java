@@ -11,19 +11,21 @@ import java.util.Set;
  * @param ucxVersion empty if UCX is not in use
  * @param obstacle why UCX is not in use, or else why RDMA is not, or else empty
  * @param transports UCX's names for the transports that are open
- * @param memoryTypes the kinds of memory that UCX can register
+ * @param memory the kind of memory that its blocks lie in and land in
+ * @param memoryObstacle why UCX is not handed that memory, or empty
  * @param settings the UCX settings that must be the same at both ends, as text
  */
 public record Capabilities(
     String ucxVersion,
     String obstacle,
     Set<String> transports,
-    Set<String> memoryTypes,
+    String memory,
+    String memoryObstacle,
     String settings,
     Location location) {
 
   public static Capabilities withoutUcx(String obstacle) {
-    return new Capabilities("", obstacle, Set.of(), Set.of(), "", new Location("", "", "", ""));
+    return new Capabilities("", obstacle, Set.of(), "", "", "", new Location("", "", "", ""));
   }
 
   public boolean hasUcx() {
@@ -32,15 +34,26 @@ public record Capabilities(
 
   public Map<String, String> toMap() {
     return Map.of(
-        "ucxVersion", ucxVersion,
-        "obstacle", obstacle,
-        "transports", String.join(",", transports),
-        "memoryTypes", String.join(",", memoryTypes),
-        "settings", settings,
-        "host", location.host(),
-        "container", location.container(),
-        "network", location.network(),
-        "user", location.user());
+        "ucxVersion",
+        ucxVersion,
+        "obstacle",
+        obstacle,
+        "transports",
+        String.join(",", transports),
+        "memory",
+        memory,
+        "memoryObstacle",
+        memoryObstacle,
+        "settings",
+        settings,
+        "host",
+        location.host(),
+        "container",
+        location.container(),
+        "network",
+        location.network(),
+        "user",
+        location.user());
   }
 
   public static Capabilities fromMap(Map<String, String> map) {
@@ -48,7 +61,8 @@ public record Capabilities(
         map.getOrDefault("ucxVersion", ""),
         map.getOrDefault("obstacle", ""),
         names(map.getOrDefault("transports", "")),
-        names(map.getOrDefault("memoryTypes", "")),
+        map.getOrDefault("memory", ""),
+        map.getOrDefault("memoryObstacle", ""),
         map.getOrDefault("settings", ""),
         new Location(
             map.getOrDefault("host", ""),

@@ -33,6 +33,24 @@ public final class Negotiation {
     return transportObstacle(ours, theirs);
   }
 
+  /** Returns why the pair's own memory must be staged through the pools, or nothing. */
+  public static Optional<String> directObstacle(Capabilities ours, Capabilities theirs) {
+    Optional<String> noUcx = obstacle(ours, theirs);
+    if (noUcx.isPresent()) {
+      return noUcx;
+    }
+    if (!ours.memory().equals(theirs.memory())) {
+      return Optional.of(
+          "this end has %s memory and the peer has %s".formatted(ours.memory(), theirs.memory()));
+    }
+    if (!ours.memoryObstacle().isEmpty()) {
+      return Optional.of(ours.memoryObstacle());
+    }
+    return theirs.memoryObstacle().isEmpty()
+        ? Optional.empty()
+        : Optional.of("on the peer, " + theirs.memoryObstacle());
+  }
+
   private static Optional<String> transportObstacle(Capabilities ours, Capabilities theirs) {
     Set<String> common = new TreeSet<>(ours.transports());
     common.retainAll(theirs.transports());

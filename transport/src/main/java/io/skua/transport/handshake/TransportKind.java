@@ -30,4 +30,9 @@ public final class TransportKind {
   public static boolean any(TransferPath path, Collection<String> transports) {
     return transports.stream().anyMatch(transport -> is(path, transport));
   }
+
+  /** Whether it shares a GPU's memory between the processes of a host. */
+  public static boolean isIpc(String transport) {
+    return transport.endsWith("_ipc");
+  }
 }

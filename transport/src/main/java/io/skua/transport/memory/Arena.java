@@ -1,11 +1,11 @@
 package io.skua.transport.memory;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
-import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -16,6 +16,11 @@ import org.slf4j.LoggerFactory;
  * much faster than memory that has not. Any thread may call it.
  */
 public final class Arena implements AutoCloseable {
+  /** Where an arena's memory comes from. */
+  public interface Slabs {
+    Slab allocate(int bytes) throws IOException;
+  }
+
   private static final Logger LOG = LoggerFactory.getLogger(Arena.class);
   private static final long MIN_SLAB_BYTES = 64 << 20;
   private static final long MAX_SLAB_BYTES = 1 << 30;
@@ -24,7 +29,7 @@ public final class Arena implements AutoCloseable {
   /** Regions come in multiples of this, which keeps useless slivers off the free list. */
   private static final int GRAIN_BYTES = 4096;
 
-  private final IntFunction<Slab> newSlab;
+  private final Slabs newSlab;
   private final long slabBytes;
   private final List<Slab> slabs = new ArrayList<>();
   private final NavigableSet<Region> free =
@@ -37,10 +42,11 @@ public final class Arena implements AutoCloseable {
   private boolean closed;
 
   public Arena(long capacity) {
-    this(capacity, Slab::new);
+    this(capacity, Device.host()::allocate);
   }
 
-  Arena(long capacity, IntFunction<Slab> newSlab) {
+  /** Makes an arena in any memory. */
+  public Arena(long capacity, Slabs newSlab) {
     this.newSlab = newSlab;
     this.capacity = capacity & -GRAIN_BYTES;
     this.slabBytes =
@@ -74,11 +80,10 @@ public final class Arena implements AutoCloseable {
     }
     Slab slab;
     try {
-      slab = newSlab.apply(size);
-    } catch (IllegalStateException e) {
+      slab = newSlab.allocate(size);
+    } catch (IOException e) {
       LOG.warn(
-          "Skua's arena stays at {} of {} MiB, and the rest goes to files. Make it smaller, or raise"
-              + " \"ulimit -v\". Reason: {}.",
+          "Skua's arena stays at {} of {} MiB, and the rest goes to files. Reason: {}.",
           allocated >> 20,
           capacity >> 20,
           e.getMessage());

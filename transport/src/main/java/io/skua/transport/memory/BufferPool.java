@@ -23,6 +23,7 @@ public final class BufferPool implements AutoCloseable {
   private final Set<Region> lent = Collections.newSetFromMap(new IdentityHashMap<>());
   private final Deque<CompletableFuture<Region>> waiting = new ArrayDeque<>();
   private @Nullable Slab slab;
+  private Device device = Device.host();
   private int retired;
   private boolean closed;
 
@@ -33,13 +34,22 @@ public final class BufferPool implements AutoCloseable {
     this.handOver = handOver;
   }
 
+  /** Says, once, which GPU the buffers will be copied to or from. */
+  public synchronized void pinFor(Device other) {
+    device = other;
+    if (slab != null) {
+      slab.pinFor(other);
+    }
+  }
+
   /** Lends a buffer, to waiters in turn. Cancelling the future gives up the place in the queue. */
   public synchronized CompletableFuture<Region> acquire() {
     if (closed || retired == capacity) {
       return CompletableFuture.failedFuture(exhausted());
     }
     if (slab == null) {
-      slab = new Slab(Math.multiplyExact(bufferBytes, capacity));
+      slab = Slab.onHost(Math.multiplyExact(bufferBytes, capacity));
+      slab.pinFor(device);
       for (int i = 0; i < capacity; i++) {
         free.add(new Region(slab, i * bufferBytes, bufferBytes));
       }

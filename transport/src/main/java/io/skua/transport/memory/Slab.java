@@ -1,9 +1,13 @@
 package io.skua.transport.memory;
 
 import io.skua.ucp.Binding;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.ReadOnlyBufferException;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One native allocation, and the unit of registration. UCX cannot revoke a key, and crashes the
@@ -15,15 +19,27 @@ public final class Slab {
 
   private final long id = IDS.incrementAndGet();
   private final AtomicInteger holders = new AtomicInteger(1);
-  private final long allocation;
+  private final Device device;
   private final long address;
-  private final ByteBuffer bytes;
+  private final int size;
+  private final Runnable free;
+  private final @Nullable ByteBuffer bytes;
+  private volatile Runnable unpin = () -> {};
 
-  Slab(int size) {
-    allocation = NativeMemory.allocate(size + HUGE_PAGE_BYTES);
-    address = (allocation + HUGE_PAGE_BYTES - 1) & -HUGE_PAGE_BYTES;
-    bytes = NativeMemory.view(address, size);
+  Slab(Device device, long address, int size, Runnable free) {
+    this.device = device;
+    this.address = address;
+    this.size = size;
+    this.free = free;
+    bytes = device.kind() == MemoryKind.HOST ? NativeMemory.view(address, size) : null;
+  }
+
+  /** Throws {@link IllegalStateException} if there is no memory. */
+  static Slab onHost(int size) {
+    long allocation = NativeMemory.allocate(size + HUGE_PAGE_BYTES);
+    long address = (allocation + HUGE_PAGE_BYTES - 1) & -HUGE_PAGE_BYTES;
     Binding.adviseHugePages(address, size);
+    return new Slab(Device.host(), address, size, () -> NativeMemory.free(allocation));
   }
 
   /** Never reused within a process, so peers may cache a key under it. */
@@ -31,17 +47,44 @@ public final class Slab {
     return id;
   }
 
+  public MemoryKind kind() {
+    return device.kind();
+  }
+
   public long address() {
     return address;
   }
 
   public int size() {
-    return bytes.capacity();
+    return size;
   }
 
-  /** The whole slab. Threads share this buffer, so use only its absolute methods. */
+  /** The whole of a host slab. Threads share this buffer, so use only its absolute methods. */
   public ByteBuffer bytes() {
+    if (bytes == null) {
+      throw new IllegalStateException("The CPU cannot touch " + kind() + " memory");
+    }
     return bytes;
+  }
+
+  /** Fills the target, whatever memory this is. */
+  public void read(int offset, ByteBuffer target) throws IOException {
+    Objects.checkFromIndexSize(offset, target.remaining(), size);
+    if (target.isReadOnly()) {
+      throw new ReadOnlyBufferException();
+    }
+    device.read(this, offset, target);
+  }
+
+  /** Drains the source into it, whatever memory this is. */
+  public void write(int offset, ByteBuffer source) throws IOException {
+    Objects.checkFromIndexSize(offset, source.remaining(), size);
+    device.write(source, this, offset);
+  }
+
+  /** Once, for a host slab that copies to or from the device will pass through. */
+  void pinFor(Device other) {
+    unpin = other.pin(this);
   }
 
   /** Adds a holder. The caller must have a region of this slab on loan. */
@@ -51,7 +94,8 @@ public final class Slab {
 
   public void release() {
     if (holders.decrementAndGet() == 0) {
-      NativeMemory.free(allocation);
+      unpin.run();
+      free.run();
     }
   }
 }

@@ -1,6 +1,8 @@
 package io.skua.transport.protocol;
 
 import io.netty.handler.codec.DecoderException;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -26,5 +28,14 @@ public final class Failures {
       return message;
     }
     return cause instanceof TimeoutException ? "timed out" : cause.getClass().getSimpleName();
+  }
+
+  /** Waits for a future that has a deadline of its own, and heeds no interrupt. */
+  public static <T> T await(CompletableFuture<T> future) throws IOException {
+    try {
+      return future.join();
+    } catch (CompletionException e) {
+      throw unwrap(e) instanceof IOException cause ? cause : new IOException(describe(e), e);
+    }
   }
 }

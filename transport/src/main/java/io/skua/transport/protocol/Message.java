@@ -37,6 +37,7 @@ public sealed interface Message {
    *
    * @param offset how much of the first block to leave out
    * @param checksum whether the server is to compute a CRC32C, for blocks that carry none
+   * @param direct whether the bytes must be sent from where they lie, in whatever memory that is
    * @param target for a put, the one extent to write to; otherwise empty
    */
   record Request(
@@ -46,6 +47,7 @@ public sealed interface Message {
       long offset,
       int maxBytes,
       boolean checksum,
+      boolean direct,
       List<Extent> target)
       implements Message {}
 
@@ -61,6 +63,11 @@ public sealed interface Message {
 
   /** Ends a lease. */
   record Release(long id) implements Message {}
+
+  /** The answer shows that the server had the connection open for all that came before. */
+  record Ping(long id) implements Message {}
+
+  record Pong(long id) implements Answer {}
 
   /**
    * Says no. In the handshake the id is 0.

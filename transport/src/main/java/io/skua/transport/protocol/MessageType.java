@@ -5,6 +5,8 @@ import io.skua.transport.protocol.Message.Attach;
 import io.skua.transport.protocol.Message.Attached;
 import io.skua.transport.protocol.Message.Challenge;
 import io.skua.transport.protocol.Message.Hello;
+import io.skua.transport.protocol.Message.Ping;
+import io.skua.transport.protocol.Message.Pong;
 import io.skua.transport.protocol.Message.Refusal;
 import io.skua.transport.protocol.Message.Release;
 import io.skua.transport.protocol.Message.Reply;
@@ -74,7 +76,10 @@ record MessageType<M extends Message>(
               (m, out) -> {
                 out.writeLong(m.id()).writeByte(Fields.code(m.delivery()));
                 MessageWriter.blocks(out, m.blocks());
-                out.writeLong(m.offset()).writeInt(m.maxBytes()).writeBoolean(m.checksum());
+                out.writeLong(m.offset())
+                    .writeInt(m.maxBytes())
+                    .writeBoolean(m.checksum())
+                    .writeBoolean(m.direct());
                 MessageWriter.extents(out, m.target());
               },
               in ->
@@ -84,6 +89,7 @@ record MessageType<M extends Message>(
                       Fields.blocks(in),
                       in.readLong(),
                       Fields.size(in),
+                      in.readBoolean(),
                       in.readBoolean(),
                       Fields.extents(in))),
           new MessageType<>(
@@ -102,7 +108,11 @@ record MessageType<M extends Message>(
                       in.readInt(),
                       Fields.extents(in))),
           new MessageType<>(
-              Release.class, (m, out) -> out.writeLong(m.id()), in -> new Release(in.readLong())));
+              Release.class, (m, out) -> out.writeLong(m.id()), in -> new Release(in.readLong())),
+          new MessageType<>(
+              Ping.class, (m, out) -> out.writeLong(m.id()), in -> new Ping(in.readLong())),
+          new MessageType<>(
+              Pong.class, (m, out) -> out.writeLong(m.id()), in -> new Pong(in.readLong())));
 
   static void write(Message message, ByteBuf out) {
     int code = 0;

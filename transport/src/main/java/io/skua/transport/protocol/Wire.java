@@ -12,7 +12,9 @@ public final class Wire {
 
   public static final int MAX_MESSAGE_BYTES = 1 << 20;
   public static final int MAX_BLOCKS = 4096;
-  public static final int MAX_TRANSFER_BYTES = 16 << 20;
+
+  /** Only a direct transfer can be larger than a buffer. */
+  public static final int MAX_TRANSFER_BYTES = 128 << 20;
 
   /** Longer text is cut before it is sent. */
   static final int MAX_TEXT_CHARS = 1000;

@@ -4,6 +4,7 @@ import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
+import io.skua.transport.block.DevicePattern;
 import io.skua.transport.memory.BufferPool;
 import io.skua.transport.protocol.MessageReader;
 import io.skua.transport.protocol.MessageWriter;
@@ -25,6 +26,7 @@ public final class Server {
   public record Context(
       String name,
       Applications applications,
+      DevicePattern pattern,
       Ucx ucx,
       BufferPool staging,
       Executor readers,

@@ -7,6 +7,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.skua.transport.block.BlockSource;
+import io.skua.transport.block.DevicePattern;
 import io.skua.transport.block.TestPattern;
 import io.skua.transport.handshake.Capabilities;
 import io.skua.transport.handshake.Negotiation;
@@ -15,6 +16,9 @@ import io.skua.transport.protocol.Failures;
 import io.skua.transport.protocol.Message;
 import io.skua.transport.protocol.Message.Attach;
 import io.skua.transport.protocol.Message.Attached;
+import io.skua.transport.protocol.Message.Delivery;
+import io.skua.transport.protocol.Message.Ping;
+import io.skua.transport.protocol.Message.Pong;
 import io.skua.transport.protocol.Message.Refusal;
 import io.skua.transport.protocol.Message.Release;
 import io.skua.transport.protocol.Message.Request;
@@ -68,23 +72,33 @@ final class Session extends SimpleChannelInboundHandler<Message> {
     this.share = grant.share();
     this.source = grant.blocks();
     this.blocks =
-        (group, item) -> group == TestPattern.GROUP ? new TestPattern() : source.open(group, item);
+        (group, item) ->
+            group == TestPattern.GROUP
+                ? new TestPattern()
+                : (group == DevicePattern.GROUP ? server.pattern() : source).open(group, item);
     this.ucx = ucx;
   }
 
   @Override
   protected void channelRead0(ChannelHandlerContext context, Message message)
       throws ProtocolException {
-    if (message instanceof Request request && waiting.size() < MAX_WAITING) {
+    if (message instanceof Request request && waiting.size() < MAX_WAITING && isCoherent(request)) {
       waiting.add(request);
       serveWaiting();
     } else if (message instanceof Release release) {
       endLease(release.id());
+    } else if (message instanceof Ping ping) {
+      channel.writeAndFlush(new Pong(ping.id()));
     } else if (message instanceof Attach attach) {
       attach(attach);
     } else {
       throw new ProtocolException("unexpected " + message.getClass().getSimpleName());
     }
+  }
+
+  /** The CPU must not be made to read a device's memory, as a checksum or a stream would. */
+  private static boolean isCoherent(Request request) {
+    return !request.direct() || (!request.checksum() && request.delivery() != Delivery.STREAM);
   }
 
   private void attach(Attach attach) {

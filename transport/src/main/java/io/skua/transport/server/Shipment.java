@@ -5,6 +5,7 @@ import io.skua.transport.block.BlockSource;
 import io.skua.transport.block.ByteSink;
 import io.skua.transport.block.Item;
 import io.skua.transport.memory.BufferPool;
+import io.skua.transport.memory.MemoryKind;
 import io.skua.transport.memory.Region;
 import io.skua.transport.memory.Slab;
 import io.skua.transport.protocol.Checksums;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The bytes that answer one request, held in place until they have been delivered. Large pieces
- * that are in a slab stay where they lie; the rest are gathered into a staging buffer.
+ * that are in a host slab stay where they lie; the rest are gathered into a staging buffer.
  */
 final class Shipment implements ByteSink, AutoCloseable {
   /** Below this, a copy costs less than an operation of its own. */
@@ -67,7 +68,8 @@ final class Shipment implements ByteSink, AutoCloseable {
 
   private void fill(BlockSource source) throws IOException {
     BlockList list = request.blocks();
-    int limit = Math.min(request.maxBytes(), staging.length());
+    int limit =
+        request.direct() ? request.maxBytes() : Math.min(request.maxBytes(), staging.length());
     for (; blocks < list.size() && bytes < limit; blocks++) {
       Item item = open(source);
       if (item == null) {
@@ -120,10 +122,9 @@ final class Shipment implements ByteSink, AutoCloseable {
   }
 
   @Override
-  public void take(Slab slab, int offset, int length) {
-    if (length < MIN_IN_PLACE_BYTES) {
-      staged.clear().put(stagedEnd, slab.bytes(), offset, length);
-      stagedEnd += length;
+  public void take(Slab slab, int offset, int length) throws IOException {
+    if (!request.direct() && (length < MIN_IN_PLACE_BYTES || slab.kind() != MemoryKind.HOST)) {
+      slab.read(offset, reserve(length));
     } else {
       endStagedRun();
       regions.add(new Region(slab, offset, length));
@@ -132,7 +133,10 @@ final class Shipment implements ByteSink, AutoCloseable {
   }
 
   @Override
-  public ByteBuffer reserve(int length) {
+  public ByteBuffer reserve(int length) throws IOException {
+    if (request.direct()) {
+      throw new IOException("the block does not lie in registered memory");
+    }
     stagedEnd += length;
     return staged.limit(stagedEnd).position(stagedEnd - length);
   }

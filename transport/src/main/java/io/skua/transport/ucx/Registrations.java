@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.skua.transport.memory.Region;
 import io.skua.transport.memory.Slab;
 import io.skua.transport.protocol.Message.Extent;
-import io.skua.ucp.MemoryType;
 import io.skua.ucp.UcpContext;
 import io.skua.ucp.UcpException;
 import io.skua.ucp.UcpMemory;
@@ -31,7 +30,7 @@ final class Registrations implements AutoCloseable {
     if (known != null) {
       return known.memory();
     }
-    UcpMemory memory = context.map(slab.address(), slab.size(), MemoryType.HOST);
+    UcpMemory memory = context.map(slab.address(), slab.size(), slab.kind().forUcx());
     try {
       bySlab.put(slab, new Registration(memory, memory.packKey()));
     } catch (UcpException e) {
@@ -40,6 +39,11 @@ final class Registrations implements AutoCloseable {
     }
     slab.retain();
     return memory;
+  }
+
+  /** For a slab that is registered. */
+  byte[] keyOf(Slab slab) {
+    return requireNonNull(bySlab.get(slab)).key();
   }
 
   /** On any thread. */
@@ -56,7 +60,7 @@ final class Registrations implements AutoCloseable {
   List<Extent> extents(List<Region> regions) {
     List<Extent> extents = new ArrayList<>(regions.size());
     for (Region region : regions) {
-      byte[] key = requireNonNull(bySlab.get(region.slab())).key();
+      byte[] key = keyOf(region.slab());
       extents.add(new Extent(region.slab().id(), key, region.address(), region.length()));
     }
     return extents;

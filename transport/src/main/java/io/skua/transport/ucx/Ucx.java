@@ -4,6 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.skua.transport.config.UcxPolicy;
 import io.skua.transport.handshake.Capabilities;
+import io.skua.transport.handshake.Location;
+import io.skua.transport.memory.Device;
 import io.skua.transport.protocol.Failures;
 import io.skua.ucp.UcpContext;
 import io.skua.ucp.UcpWorker;
@@ -29,17 +31,19 @@ public final class Ucx implements AutoCloseable {
   private final CompletableFuture<Started> started = new CompletableFuture<>();
   private final Thread thread;
   private final Duration timeout;
-  private String whyPostponed;
+  private final String whyPostponed;
+  private boolean postponed;
 
   /**
    * Begins in the background, and comes to an outcome within twice the timeout.
    *
    * @param whyPostponed if not empty, why it is not to begin before {@link #begin} is called
    */
-  public Ucx(UcxPolicy policy, Duration timeout, String whyPostponed) {
+  public Ucx(UcxPolicy policy, Duration timeout, Device device, String whyPostponed) {
     this.timeout = timeout;
     this.whyPostponed = policy.enabled() ? whyPostponed : "";
-    thread = new Thread(() -> run(policy), "skua-ucx");
+    postponed = !this.whyPostponed.isEmpty();
+    thread = new Thread(() -> run(policy, device), "skua-ucx");
     thread.setDaemon(true);
     if (!policy.enabled()) {
       started.complete(Started.without(policy.whyOff()));
@@ -50,8 +54,8 @@ public final class Ucx implements AutoCloseable {
 
   /** Ends a postponement, if there is one. */
   public synchronized void begin() {
-    if (!whyPostponed.isEmpty() && !started.isDone()) {
-      whyPostponed = "";
+    if (postponed && !started.isDone()) {
+      postponed = false;
       startThread();
     }
   }
@@ -65,8 +69,13 @@ public final class Ucx implements AutoCloseable {
     thread.start();
   }
 
-  /** Empty unless it waits for {@link #begin}. */
-  public synchronized String whyPostponed() {
+  /** Whether it waits for {@link #begin}. */
+  public synchronized boolean isPostponed() {
+    return postponed;
+  }
+
+  /** Why it was made to wait, or empty. */
+  public String whyPostponed() {
     return whyPostponed;
   }
 
@@ -75,7 +84,7 @@ public final class Ucx implements AutoCloseable {
     return started;
   }
 
-  private void run(UcxPolicy policy) {
+  private void run(UcxPolicy policy, Device device) {
     try {
       TransportChoice choice = UcxTrial.run(policy, timeout);
       if (choice.transports().isEmpty()) {
@@ -85,10 +94,27 @@ public final class Ucx implements AutoCloseable {
       if (choice.leavesRdmaDevicesIdle()) {
         LOG.warn("Skua uses no RDMA. Reason: {}.", choice.obstacle());
       }
-      try (UcpContext context = UcxEnvironment.open(choice.transports(), policy)) {
+      String version = UcxEnvironment.load().version();
+      DeviceSupport support =
+          DeviceSupport.of(
+              device.kind(), choice.transports(), version, UcxEnvironment.deviceSettingTurnedOff());
+      device.select();
+      try (UcpContext context = UcxEnvironment.open(support.transports(), policy)) {
+        // A registration succeeds even where the context has no such memory domain.
+        boolean known = context.memoryTypes().contains(device.kind().forUcx());
+        Capabilities capabilities =
+            new Capabilities(
+                version,
+                choice.obstacle(),
+                support.transports(),
+                device.kind().toString(),
+                support.obstacle().isEmpty() && !known
+                    ? DeviceSupport.lacksModule(device.kind(), version)
+                    : support.obstacle(),
+                UcxEnvironment.settingsThatMustMatch(),
+                Location.ofThisProcess());
         UcpWorker worker = context.newWorker();
         try (UcxDriver driver = new UcxDriver(context, worker, timeout)) {
-          Capabilities capabilities = driver.capabilities(choice);
           if (started.complete(new Started(capabilities, driver))) {
             LOG.debug("UCX started: {}", capabilities);
             driver.run();
@@ -118,5 +144,10 @@ public final class Ucx implements AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  /** Whether its thread, and with it all use of memory by UCX, has ended or never began. */
+  public boolean hasEnded() {
+    return !thread.isAlive();
   }
 }

@@ -1,8 +1,12 @@
 package io.skua.transport.ucx;
 
+import static java.util.stream.Collectors.joining;
+
 import io.skua.transport.config.TransferPath;
 import io.skua.transport.handshake.TransportKind;
+import io.skua.transport.memory.MemoryKind;
 import io.skua.transport.memory.Region;
+import io.skua.transport.memory.Slab;
 import io.skua.transport.protocol.Message.Extent;
 import io.skua.ucp.UcpEndpoint;
 import io.skua.ucp.UcpException;
@@ -73,6 +77,7 @@ public final class UcxChannel implements AutoCloseable {
   /** Reads the peer's extents, one after another, into the target, which they must fit. */
   public CompletableFuture<Void> get(List<Extent> sources, Region target) {
     return start(
+        target.slab().kind(),
         sources.size(),
         transfer -> {
           UcpMemory memory = registrations.of(target.slab());
@@ -81,7 +86,12 @@ public final class UcxChannel implements AutoCloseable {
             requireFit(filled + source.length(), target.length());
             long local = target.address() + filled;
             transfer.add(
-                endpoint.get(memory, local, source.length(), keyOf(source), source.address()));
+                endpoint.get(
+                    memory,
+                    local,
+                    source.length(),
+                    keyOf(source, target.slab()),
+                    source.address()));
             filled += source.length();
           }
         });
@@ -92,6 +102,7 @@ public final class UcxChannel implements AutoCloseable {
    */
   public CompletableFuture<Void> put(List<Region> sources, Extent target) {
     return start(
+        sources.isEmpty() ? MemoryKind.HOST : sources.get(0).slab().kind(),
         sources.size() + 1,
         transfer -> {
           long filled = 0;
@@ -100,7 +111,12 @@ public final class UcxChannel implements AutoCloseable {
             UcpMemory memory = registrations.of(source.slab());
             long remote = target.address() + filled;
             transfer.add(
-                endpoint.put(memory, source.address(), source.length(), keyOf(target), remote));
+                endpoint.put(
+                    memory,
+                    source.address(),
+                    source.length(),
+                    keyOf(target, source.slab()),
+                    remote));
             filled += source.length();
           }
           transfer.add(endpoint.flush());
@@ -112,13 +128,28 @@ public final class UcxChannel implements AutoCloseable {
     return driver.submit(
         result -> {
           requireOpen();
-          List<UcpEndpoint.Lane> lanes = endpoint.lanes();
+          result.complete(pathOf(endpoint.lanes()));
+        });
+  }
+
+  private static TransferPath pathOf(List<UcpEndpoint.Lane> lanes) throws IOException {
+    return DATA_ROLES.stream()
+        .flatMap(role -> lanes.stream().filter(lane -> lane.roles().contains(role)))
+        .flatMap(lane -> TransportKind.pathOf(lane.transport()).stream())
+        .findFirst()
+        .orElseThrow(() -> new IOException("UCX chose unknown lanes: " + lanes));
+  }
+
+  /** UCX's own names for those lanes, for a person to read. */
+  public CompletableFuture<String> lanes() {
+    return driver.submit(
+        result -> {
+          requireOpen();
           result.complete(
-              DATA_ROLES.stream()
-                  .flatMap(role -> lanes.stream().filter(lane -> lane.roles().contains(role)))
-                  .flatMap(lane -> TransportKind.pathOf(lane.transport()).stream())
-                  .findFirst()
-                  .orElseThrow(() -> new IOException("UCX chose unknown lanes: " + lanes)));
+              endpoint.lanes().stream()
+                  .map(lane -> lane.transport() + "/" + lane.device())
+                  .distinct()
+                  .collect(joining(" ")));
         });
   }
 
@@ -131,8 +162,8 @@ public final class UcxChannel implements AutoCloseable {
     void issue(Transfer transfer) throws IOException;
   }
 
-  private CompletableFuture<Void> start(int requests, Operations operations) {
-    return driver.submit(
+  private CompletableFuture<Void> start(MemoryKind kind, int requests, Operations operations) {
+    UcxDriver.Task<Void> task =
         result -> {
           requireOpen();
           Transfer transfer = new Transfer(requests, System.nanoTime() + timeout.toNanos(), result);
@@ -144,7 +175,8 @@ public final class UcxChannel implements AutoCloseable {
           } catch (IOException e) {
             abort(e);
           }
-        });
+        };
+    return kind == MemoryKind.HOST ? driver.submit(task) : driver.submitForDevice(task);
   }
 
   private void requireOpen() throws IOException {
@@ -159,13 +191,38 @@ public final class UcxChannel implements AutoCloseable {
     }
   }
 
-  private UcpRemoteKey keyOf(Extent extent) throws UcpException {
+  private UcpRemoteKey keyOf(Extent extent, Slab local) throws IOException {
     UcpRemoteKey key = keys.get(extent.slab());
     if (key == null) {
       key = endpoint.unpackKey(extent.key());
       keys.put(extent.slab(), key);
+      if (local.kind() != MemoryKind.HOST) {
+        requireDirect(local, key, extent);
+      }
     }
     return key;
+  }
+
+  /** Without RDMA or IPC, UCX would stage the bytes itself, in small pieces and without a word. */
+  private void requireDirect(Slab local, UcpRemoteKey key, Extent remote) throws IOException {
+    List<UcpEndpoint.Lane> lanes = endpoint.lanes();
+    byte[] localKey = registrations.keyOf(local);
+    boolean direct =
+        lanes.stream().anyMatch(lane -> TransportKind.isIpc(lane.transport()))
+            ? key.canMap(remote.address())
+            : lanes.stream()
+                .anyMatch(
+                    lane ->
+                        TransportKind.is(TransferPath.RDMA, lane.transport())
+                            && lane.reaches(localKey, remote.key()));
+    if (!direct) {
+      throw new IOException("UCX reaches the other GPU's memory by neither IPC nor GPUDirect RDMA");
+    }
+  }
+
+  /** Whether its endpoint is being closed just now. */
+  boolean isClosing(long now) {
+    return failure != null && !ended && now - abortedAt < timeout.toNanos();
   }
 
   boolean isIdle() {

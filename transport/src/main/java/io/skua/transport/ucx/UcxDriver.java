@@ -2,10 +2,7 @@ package io.skua.transport.ucx;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.stream.Collectors.toSet;
 
-import io.skua.transport.handshake.Capabilities;
-import io.skua.transport.handshake.Location;
 import io.skua.transport.memory.Region;
 import io.skua.transport.protocol.Message.Extent;
 import io.skua.ucp.UcpContext;
@@ -16,12 +13,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Owns the UCX worker. Any thread may call the public methods, which queue work for the one thread
@@ -44,12 +41,12 @@ public final class UcxDriver implements AutoCloseable {
   /** UCX refuses to sleep once for each signal that it still has to read and discard. */
   private static final int USUAL_REFUSED_SLEEPS = 8;
 
-  private final UcpContext context;
   private final UcpWorker worker;
   private final Duration timeout;
   private final Registrations registrations;
   private final byte[] address;
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+  private final Queue<Runnable> deviceTasks = new ConcurrentLinkedQueue<>();
   private final Set<UcxChannel> channels = new HashSet<>();
   private final List<UcxChannel> busy = new ArrayList<>();
   private int refusedSleeps;
@@ -57,7 +54,6 @@ public final class UcxDriver implements AutoCloseable {
   private volatile boolean stopping;
 
   UcxDriver(UcpContext context, UcpWorker worker, Duration timeout) throws UcpException {
-    this.context = context;
     this.worker = worker;
     this.timeout = timeout;
     this.registrations = new Registrations(context);
@@ -100,19 +96,19 @@ public final class UcxDriver implements AutoCloseable {
         .orTimeout(timeout.toMillis(), MILLISECONDS);
   }
 
-  Capabilities capabilities(TransportChoice choice) throws IOException {
-    return new Capabilities(
-        UcxEnvironment.load().version(),
-        choice.obstacle(),
-        choice.transports(),
-        context.memoryTypes().stream()
-            .map(type -> type.name().toLowerCase(Locale.ROOT))
-            .collect(toSet()),
-        UcxEnvironment.settingsThatMustMatch(),
-        Location.ofThisProcess());
+  <T> CompletableFuture<T> submit(Task<T> task) {
+    return submit(tasks, task);
   }
 
-  <T> CompletableFuture<T> submit(Task<T> task) {
+  /**
+   * The same, but not while any endpoint is closing. UCX 1.22 then unmaps all of that peer's GPU
+   * memory, having waited only for the copies that had begun, and a later one would crash it.
+   */
+  <T> CompletableFuture<T> submitForDevice(Task<T> task) {
+    return submit(deviceTasks, task);
+  }
+
+  private <T> CompletableFuture<T> submit(Queue<Runnable> queue, Task<T> task) {
     CompletableFuture<T> result = new CompletableFuture<>();
     Runnable guarded =
         () -> {
@@ -125,9 +121,9 @@ public final class UcxDriver implements AutoCloseable {
             result.completeExceptionally(e);
           }
         };
-    tasks.add(guarded);
+    queue.add(guarded);
     if (stopping) {
-      if (tasks.remove(guarded)) {
+      if (queue.remove(guarded)) {
         guarded.run();
       }
     } else if (sleeping) {
@@ -180,11 +176,20 @@ public final class UcxDriver implements AutoCloseable {
 
   private boolean runTasks() {
     boolean ran = false;
-    for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
+    for (Runnable task = nextTask(); task != null; task = nextTask()) {
       task.run();
       ran = true;
     }
     return ran;
+  }
+
+  private @Nullable Runnable nextTask() {
+    return hasDeviceTaskDue() ? deviceTasks.poll() : tasks.poll();
+  }
+
+  private boolean hasDeviceTaskDue() {
+    return !deviceTasks.isEmpty()
+        && (stopping || busy.stream().noneMatch(channel -> channel.isClosing(System.nanoTime())));
   }
 
   private boolean pollChannels(long now) {
@@ -200,7 +205,9 @@ public final class UcxDriver implements AutoCloseable {
 
   private void sleep(long idleNanos) throws UcpException {
     sleeping = true;
-    if (!tasks.isEmpty() || worker.await(busy.isEmpty() ? IDLE_SLEEP_MILLIS : BUSY_SLEEP_MILLIS)) {
+    if (!tasks.isEmpty()
+        || hasDeviceTaskDue()
+        || worker.await(busy.isEmpty() ? IDLE_SLEEP_MILLIS : BUSY_SLEEP_MILLIS)) {
       refusedSleeps = 0;
     } else if (++refusedSleeps > USUAL_REFUSED_SLEEPS) {
       // A peer's queue is full, and UCX has no event for when it drains. The peer may be stopped,

@@ -30,6 +30,8 @@ final class UcxEnvironment {
           // UCX pairs the endpoints that two workers make to each other. Once one side has given
           // its end up, the other's gets go unanswered until a keepalive finds that out.
           "UCX_KEEPALIVE_INTERVAL", "1s",
+          // Without NVLink, UCX would stage a get from a GPU on the same host, and not say so.
+          "UCX_CUDA_IPC_ENABLE_GET_ZCOPY", "on",
           // Its monitoring file system would leave a socket and a thread behind.
           "UCX_VFS_ENABLE", "n");
 
@@ -71,6 +73,14 @@ final class UcxEnvironment {
     return Stream.of("UCX_TLS=" + orAll("UCX_TLS"), source + "=" + devices(policy))
         .filter(choice -> !choice.endsWith("=all"))
         .collect(joining(" with "));
+  }
+
+  /** A variable that direct transfers of device memory need and the user has turned off, or "". */
+  static String deviceSettingTurnedOff() {
+    return Stream.of("UCX_PROTO_ENABLE", "UCX_CUDA_IPC_ENABLE_GET_ZCOPY")
+        .filter(name -> !System.getenv().getOrDefault(name, "y").matches("(?i)y|yes|on|1"))
+        .findFirst()
+        .orElse("");
   }
 
   static String settingsThatMustMatch() {

@@ -23,8 +23,7 @@ final class NegotiationTest {
 
   private static Capabilities ucx(
       String version, String obstacle, String settings, Location location, String... transports) {
-    return new Capabilities(
-        version, obstacle, Set.of(transports), Set.of("host"), settings, location);
+    return new Capabilities(version, obstacle, Set.of(transports), "host", "", settings, location);
   }
 
   /** An empty reason means that UCX may be tried. */

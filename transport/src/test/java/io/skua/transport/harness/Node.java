@@ -12,6 +12,7 @@ import io.skua.transport.client.Fetch;
 import io.skua.transport.client.Fetch.PeerFailedException;
 import io.skua.transport.client.Peer;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.memory.Device;
 import io.skua.transport.server.Applications;
 import io.skua.transport.ucx.Ucx;
 import java.io.IOException;
@@ -39,15 +40,24 @@ public final class Node implements AutoCloseable {
 
   private final Transport transport;
   private final Counters counters = new Counters();
-  private final ContentSource source = new ContentSource();
+  private final ContentSource source;
   private final Client client;
 
   public Node(Via via, Duration timeout) {
-    this(via, timeout, new Client.Identity(APPLICATION, SECRET.getBytes(UTF_8)));
+    this(via, timeout, Device.host());
   }
 
   public Node(Via via, Duration timeout, Client.Identity identity) {
-    transport = new Transport(via.settings(timeout), 2);
+    this(via, timeout, identity, Device.host());
+  }
+
+  Node(Via via, Duration timeout, Device device) {
+    this(via, timeout, new Client.Identity(APPLICATION, SECRET.getBytes(UTF_8)), device);
+  }
+
+  private Node(Via via, Duration timeout, Client.Identity identity, Device device) {
+    source = new ContentSource(device);
+    transport = Transport.onDevice(via.settings(timeout), 2, device);
     client = transport.client(identity, counters);
   }
 
@@ -82,6 +92,10 @@ public final class Node implements AutoCloseable {
 
   public Peer peer(String name, int port) {
     return client.peer(name, name, () -> CompletableFuture.completedFuture(loopback(port)));
+  }
+
+  Client client() {
+    return client;
   }
 
   public Reading fetch(Peer peer, BlockList blocks) {

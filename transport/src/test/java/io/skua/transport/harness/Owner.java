@@ -2,17 +2,23 @@ package io.skua.transport.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.skua.transport.memory.MemoryKind;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A {@link Node} in a process of its own. */
@@ -22,6 +28,7 @@ public final class Owner implements AutoCloseable {
   private final Process process;
   private final BlockingQueue<String> answers = new LinkedBlockingQueue<>();
   private final CompletableFuture<Integer> port = new CompletableFuture<>();
+  private final Queue<String> printed = new ConcurrentLinkedQueue<>();
   private volatile boolean killed;
 
   public Owner(Via via) throws IOException {
@@ -43,11 +50,20 @@ public final class Owner implements AutoCloseable {
     relay.start();
   }
 
+  /** One whose blocks lie in that memory, and whose {@link #place} fetches into it. */
+  public static Owner on(MemoryKind kind, Via via, Map<String, String> environment)
+      throws IOException {
+    Map<String, String> all = new HashMap<>(environment);
+    all.put(OwnerMain.MEMORY, kind.toString());
+    return new Owner(via, Node.PATIENT, all);
+  }
+
   private void relayOutput() {
     try (BufferedReader output = process.inputReader(UTF_8)) {
       for (String line = output.readLine(); line != null; line = output.readLine()) {
         if (!line.startsWith(OwnerMain.ANSWER)) {
           System.err.println("[owner] " + line);
+          printed.add(line);
         } else if (port.isDone()) {
           answers.add(line.substring(OwnerMain.ANSWER.length()));
         } else {
@@ -83,17 +99,42 @@ public final class Owner implements AutoCloseable {
     return ask("fetch " + peerPort).strip();
   }
 
+  /**
+   * Has the process fetch blocks into its own memory. Returns "direct" or "staged", the bytes by
+   * path and the detail, or else "failed" and the exception.
+   */
+  public String place(int peerPort, int... sizes) throws IOException, InterruptedException {
+    return ask(
+        "place " + peerPort + IntStream.of(sizes).mapToObj(size -> " " + size).collect(joining()));
+  }
+
+  /** Has the CPU read its device's memory, and returns its last words. */
+  public String touchDeviceMemory() throws IOException, InterruptedException {
+    killed = true;
+    assertThat(send("touch")).isEqualTo(ENDED);
+    return output();
+  }
+
+  /** What it has logged so far. */
+  public String output() {
+    return String.join("\n", printed);
+  }
+
   public void awaitNothingHeld() {
     Node.awaitNothingHeld(() -> ask("held"));
   }
 
   private String ask(String command) throws IOException, InterruptedException {
+    String answer = send(command);
+    assertThat(answer).as("the answer to %s", command).isNotNull().isNotEqualTo(ENDED);
+    return answer;
+  }
+
+  private String send(String command) throws IOException, InterruptedException {
     port();
     process.getOutputStream().write((command + "\n").getBytes(UTF_8));
     process.getOutputStream().flush();
-    String answer = answers.poll(3 * Node.PATIENT.toSeconds(), SECONDS);
-    assertThat(answer).as("the answer to %s", command).isNotNull().isNotEqualTo(ENDED);
-    return answer;
+    return answers.poll(3 * Node.PATIENT.toSeconds(), SECONDS);
   }
 
   /** Sends a signal such as STOP or CONT. */

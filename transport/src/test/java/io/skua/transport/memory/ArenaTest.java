@@ -2,11 +2,11 @@ package io.skua.transport.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.IntFunction;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -56,12 +56,12 @@ final class ArenaTest {
   void isFullOnceTheSystemRefusesASlab() {
     int slabBytes = 64 << 20;
     AtomicInteger asked = new AtomicInteger();
-    IntFunction<Slab> onlyOne =
+    Arena.Slabs onlyOne =
         size -> {
           if (asked.incrementAndGet() > 1) {
-            throw new IllegalStateException("Native memory is not available");
+            throw new IOException("Native memory is not available");
           }
-          return new Slab(size);
+          return Slab.onHost(size);
         };
     try (Arena arena = new Arena(4L * slabBytes, onlyOne)) {
       Region all = arena.allocate(slabBytes, slabBytes);

@@ -15,6 +15,8 @@ import io.skua.transport.protocol.Message.Challenge;
 import io.skua.transport.protocol.Message.Delivery;
 import io.skua.transport.protocol.Message.Extent;
 import io.skua.transport.protocol.Message.Hello;
+import io.skua.transport.protocol.Message.Ping;
+import io.skua.transport.protocol.Message.Pong;
 import io.skua.transport.protocol.Message.Refusal;
 import io.skua.transport.protocol.Message.Release;
 import io.skua.transport.protocol.Message.Reply;
@@ -51,10 +53,12 @@ final class MessagesTest {
         new Welcome(BYTES, Map.of("a", "b", "", "")),
         new Attach(5, Map.of("c", "d"), BYTES),
         new Attached(6, BYTES),
-        new Request(7, Delivery.PUT, blocks, 5L << 30, 1 << 20, true, EXTENTS),
-        new Request(8, Delivery.STREAM, blocks, 0, 1, false, List.of()),
+        new Request(7, Delivery.PUT, blocks, 5L << 30, 1 << 20, true, false, EXTENTS),
+        new Request(8, Delivery.STREAM, blocks, 0, 1, false, true, List.of()),
         new Reply(9, Delivery.LEASE, new long[] {0, 5L << 30}, 77, -1, EXTENTS),
         new Release(Long.MIN_VALUE),
+        new Ping(11),
+        new Pong(12),
         new Refusal(10, true, "why"));
   }
 

@@ -68,7 +68,7 @@ final class Hosts implements AutoCloseable {
     discovery = new Discovery(id, token, conf.transport().timeout());
     forecast = new Forecast(task.getJobConf().getNumMapTasks());
     boolean tcpWillDo = Requirement.isMet(conf.required(), TransferPath.TCP, false);
-    transport = new Transport(conf.transport(), 1, tcpWillDo ? Forecast.SHORT : "");
+    transport = Transport.postponingUcx(conf.transport(), 1, tcpWillDo ? Forecast.SHORT : "");
     client =
         transport.client(
             new Client.Identity(id.getJobID().toString(), token.getEncoded()), counters);

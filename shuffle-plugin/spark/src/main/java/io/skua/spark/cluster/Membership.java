@@ -140,7 +140,11 @@ public final class Membership implements Peers, AutoCloseable {
           .completeOnTimeout(null, timeout.toMillis(), TimeUnit.MILLISECONDS)
           .join();
       throw Requirement.unmet(
-          SkuaConf.PREFIX, required, "blocks of executor " + executor.executorId(), path, reason.get());
+          SkuaConf.PREFIX,
+          required,
+          "blocks of executor " + executor.executorId(),
+          path,
+          reason.get());
     }
   }
 

@@ -6,6 +6,7 @@ import io.skua.transport.config.TransferPath;
 import io.skua.transport.config.TransportSettings;
 import io.skua.transport.config.TransportSettings.Access;
 import io.skua.transport.config.TransportSettings.Buffers;
+import io.skua.transport.memory.MemoryKind;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -16,6 +17,7 @@ import org.apache.spark.network.util.JavaUtils;
  * Skua's settings, checked.
  *
  * @param arenaBytes 0 for no arena
+ * @param arenaMemory where the arena is
  * @param arenaIsSparks whether the arena is taken out of Spark's own off-heap memory
  * @param port the first port to try, or 0 for any
  * @param required the slowest path that remote blocks may take
@@ -23,6 +25,7 @@ import org.apache.spark.network.util.JavaUtils;
  */
 public record SkuaConf(
     long arenaBytes,
+    MemoryKind arenaMemory,
     boolean arenaIsSparks,
     Compression compression,
     int port,
@@ -39,6 +42,9 @@ public record SkuaConf(
           "0, or a whole number with a unit from 1m to 16t, such as 512m or 4g",
           JavaUtils::byteStringAsBytes,
           bytes -> bytes == 0 || (bytes >= 1 << 20 && bytes <= 16L << 40));
+  static final Setting<MemoryKind> MEMORY_TYPE =
+      new Setting<>(
+          PREFIX + "memory.type", "host", "host, cuda or rocm", MemoryKind::named, any -> true);
   static final Setting<Double> OFF_HEAP_FRACTION =
       new Setting<>(
           PREFIX + "offHeapFraction",
@@ -56,16 +62,29 @@ public record SkuaConf(
   static final CommonSettings COMMON = new CommonSettings(PREFIX, JavaUtils::timeStringAsSec);
 
   static final List<Setting<?>> SETTINGS =
-      Stream.concat(Stream.of(MEMORY, OFF_HEAP_FRACTION, COMPRESS), COMMON.all().stream()).toList();
+      Stream.concat(
+              Stream.of(MEMORY, MEMORY_TYPE, OFF_HEAP_FRACTION, COMPRESS), COMMON.all().stream())
+          .toList();
 
   /** Throws {@link IllegalArgumentException} for a bad value. */
   public static SkuaConf read(SparkConf conf) {
     long own = MEMORY.read(conf::get);
     long share = offHeapShare(conf, own);
+    MemoryKind memory = MEMORY_TYPE.read(conf::get);
+    if (memory != MemoryKind.HOST && share > 0) {
+      throw new IllegalArgumentException(
+          "Invalid value \"%s\" for %s: it must be host if %s is set. Size a GPU's arena with %s."
+              .formatted(
+                  conf.get(MEMORY_TYPE.key()),
+                  MEMORY_TYPE.key(),
+                  OFF_HEAP_FRACTION.key(),
+                  MEMORY.key()));
+    }
     long arenaBytes = SparkFeatures.otherReaderOfFiles(conf).isPresent() ? 0 : own + share;
     boolean trustsAll = !SparkSettings.flag(conf, "spark.authenticate", false);
     return new SkuaConf(
         arenaBytes,
+        memory,
         share > 0,
         compression(conf),
         COMMON.port(conf::get),
@@ -74,7 +93,12 @@ public record SkuaConf(
             1,
             SparkSettings.number(
                 conf, "spark.executor.cores", Runtime.getRuntime().availableProcessors())),
-        COMMON.transport(conf::get, Access.GET, Buffers.DEFAULT, trustsAll, arenaBytes));
+        COMMON.transport(
+            conf::get,
+            Access.GET,
+            Buffers.DEFAULT,
+            trustsAll,
+            memory == MemoryKind.HOST ? arenaBytes : 0));
   }
 
   private static Compression compression(SparkConf conf) {

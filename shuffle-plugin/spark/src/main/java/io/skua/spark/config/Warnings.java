@@ -1,5 +1,6 @@
 package io.skua.spark.config;
 
+import io.skua.transport.memory.MemoryKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -26,6 +27,12 @@ public final class Warnings {
     Optional<String> files = SparkFeatures.otherReaderOfFiles(conf);
     if (stock.isPresent()) {
       warnings.add("Skua leaves every shuffle to stock Spark. Reason: " + stock.get() + ".");
+    } else if (files.isEmpty() && SkuaConf.MEMORY_TYPE.read(conf::get) != MemoryKind.HOST) {
+      if (arenaBytes == 0) {
+        warnings.add(
+            "%s has no effect until %s gives the arena a size."
+                .formatted(SkuaConf.MEMORY_TYPE.key(), SkuaConf.MEMORY.key()));
+      }
     } else if (files.isEmpty()) {
       smallOverhead(conf, arenaBytes).ifPresent(warnings::add);
     } else if (arenaBytes > 0 || SkuaConf.OFF_HEAP_FRACTION.read(conf::get) > 0) {

@@ -5,7 +5,7 @@ import io.skua.transport.memory.Region;
 import io.skua.transport.memory.Slab;
 import java.io.IOException;
 
-/** A map output whose frames are still where its writer sealed them. */
+/** A map output in the arena. On the host, its frames are where its writer sealed them. */
 final class ArenaOutput extends PrivateOutput {
   private final Region[] regions;
   private final FrameTable table;
@@ -28,7 +28,7 @@ final class ArenaOutput extends PrivateOutput {
   }
 
   @Override
-  public void read(int part, long position, int length, ByteSink sink) {
+  public void read(int part, long position, int length, ByteSink sink) throws IOException {
     if (length == 0) {
       return;
     }
@@ -48,7 +48,7 @@ final class ArenaOutput extends PrivateOutput {
   @Override
   long[] writeTo(DataFileWriter file) throws IOException {
     for (int frame = 0; frame < table.frames(); frame++) {
-      file.write(slabOf(frame).bytes(), table.offsets()[frame], table.length(frame));
+      file.write(slabOf(frame), table.offsets()[frame], table.length(frame));
     }
     return table.partitionLengths();
   }

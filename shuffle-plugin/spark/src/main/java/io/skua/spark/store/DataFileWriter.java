@@ -1,10 +1,11 @@
 package io.skua.spark.store;
 
+import io.skua.transport.memory.Slab;
 import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
+import java.nio.channels.WritableByteChannel;
 
 /**
  * Appends to a file from many pieces, in a few large writes. Nothing is whole until {@link #flush}.
@@ -12,7 +13,7 @@ import java.nio.channels.FileChannel;
 public final class DataFileWriter implements AutoCloseable {
   private static final int BUFFER_BYTES = 256 << 10;
 
-  private final FileChannel channel;
+  private final WritableByteChannel channel;
   private final ByteBuffer buffer;
 
   /** Makes a buffer for any number of writers to use, one after another. */
@@ -21,7 +22,11 @@ public final class DataFileWriter implements AutoCloseable {
   }
 
   public DataFileWriter(File file, ByteBuffer buffer) throws IOException {
-    this.channel = new FileOutputStream(file, true).getChannel();
+    this(new FileOutputStream(file, true).getChannel(), buffer);
+  }
+
+  DataFileWriter(WritableByteChannel channel, ByteBuffer buffer) {
+    this.channel = channel;
     this.buffer = buffer.clear();
   }
 
@@ -30,6 +35,15 @@ public final class DataFileWriter implements AutoCloseable {
       int piece = Math.min(length - done, room());
       int at = buffer.position();
       buffer.put(at, source, offset + done, piece).position(at + piece);
+      done += piece;
+    }
+  }
+
+  void write(Slab source, int offset, int length) throws IOException {
+    for (int done = 0; done < length; ) {
+      int piece = Math.min(length - done, room());
+      source.read(offset + done, buffer.limit(buffer.position() + piece));
+      buffer.limit(buffer.capacity());
       done += piece;
     }
   }

@@ -30,6 +30,7 @@ public final class OutputStore implements BlockSource, AutoCloseable {
 
   private final ShuffleFiles files;
   private final Arena arena;
+  private final boolean onGpu;
   private final Budget indexBytes =
       new Budget(Runtime.getRuntime().maxMemory() / HEAP_SHARE_DIVISOR);
   private final Budget openFiles = new Budget(openFileLimit());
@@ -41,9 +42,15 @@ public final class OutputStore implements BlockSource, AutoCloseable {
   private volatile boolean othersReadFiles;
 
   public OutputStore(ShuffleFiles files, long arenaBytes, boolean othersReadFiles) {
+    this(files, new Arena(arenaBytes), false, othersReadFiles);
+  }
+
+  /** Takes over an arena, which may be on a GPU. */
+  public OutputStore(ShuffleFiles files, Arena arena, boolean onGpu, boolean othersReadFiles) {
+    this.onGpu = onGpu;
     this.othersReadFiles = othersReadFiles;
     this.files = files;
-    this.arena = new Arena(arenaBytes);
+    this.arena = arena;
     this.janitor = new Janitor(this, arena, SECONDS.toNanos(10));
   }
 
@@ -59,6 +66,11 @@ public final class OutputStore implements BlockSource, AutoCloseable {
 
   public Arena arena() {
     return arena;
+  }
+
+  /** Whether a writer must leave the arena to {@link GpuArena}. */
+  public boolean isOnGpu() {
+    return onGpu;
   }
 
   /** Lends arena memory to a writer, or returns null. It never waits for room to be made. */
@@ -137,7 +149,7 @@ public final class OutputStore implements BlockSource, AutoCloseable {
   @Override
   public boolean inMemory(BlockList blocks) {
     ShuffleOutputs shuffle = find((int) blocks.group());
-    return shuffle != null && shuffle.hasInArena(blocks);
+    return !onGpu && shuffle != null && shuffle.hasInArena(blocks);
   }
 
   private Item openFiles(int shuffleId, long mapId) throws IOException {

@@ -3,6 +3,7 @@ package io.skua.spark.write;
 import io.skua.spark.frame.FrameSealer;
 import io.skua.spark.store.DataFileWriter;
 import io.skua.spark.store.FrameTable;
+import io.skua.spark.store.GpuArena;
 import io.skua.spark.store.OutputStore;
 import io.skua.spark.store.ShuffleOutputs;
 import io.skua.spark.store.Spills;
@@ -16,7 +17,7 @@ import java.util.List;
 /**
  * A map task's sealed frames, in the order that they came. They go into the arena while it has
  * room, and there they stay. Otherwise they wait on the heap, or in spills, to be sorted into a
- * file.
+ * file or into an arena on a GPU.
  */
 final class FrameLog implements FrameSealer.Sink, AutoCloseable {
   private static final int REGION_BYTES = 1 << 20;
@@ -57,7 +58,7 @@ final class FrameLog implements FrameSealer.Sink, AutoCloseable {
     this.memory = memory;
     this.workspace = workspace;
     this.spills = new Spills(() -> store.files().temporary(shuffleId, mapId));
-    this.boundForFiles = store.arena().capacity() == 0;
+    this.boundForFiles = store.arena().capacity() == 0 || store.isOnGpu();
   }
 
   @Override
@@ -133,6 +134,17 @@ final class FrameLog implements FrameSealer.Sink, AutoCloseable {
 
   /** Makes the output readable, and returns the length of each partition. */
   long[] commit() throws IOException {
+    if (store.isOnGpu() && store.arena().capacity() > 0) {
+      FrameTable table = sorted();
+      long bytes = table.offsetOf(partitions) + spills.bytes();
+      long[] lengths =
+          GpuArena.keep(
+              store, shuffle, mapId, bytes, workspace.fileBuffer(), gpu -> merge(table, gpu));
+      if (lengths != null) {
+        boundForFiles = false;
+        return lengths;
+      }
+    }
     if (store.wouldKeep(spills)) {
       spill();
       long[] lengths = store.keepInSpills(shuffle, mapId, spills);

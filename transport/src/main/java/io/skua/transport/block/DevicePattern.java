@@ -1,0 +1,66 @@
+package io.skua.transport.block;
+
+import io.skua.transport.memory.Device;
+import io.skua.transport.memory.Region;
+import io.skua.transport.memory.Slab;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Random;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Known bytes in every owner's own kind of memory, so that a direct link can be tried before it is
+ * trusted. The item is how many of them to send. Any thread may call it.
+ */
+public final class DevicePattern implements BlockSource, AutoCloseable {
+  public static final long GROUP = -2;
+  public static final int MAX_BYTES = 1 << 20;
+
+  /** UCX changes its method with the size, and IPC has been seen to fail only from 16 KiB up. */
+  public static final List<Integer> SIZES = List.of(8, 4 << 10, 16 << 10, 128 << 10, MAX_BYTES);
+
+  private final Device device;
+  private @Nullable Slab slab;
+  private boolean closed;
+
+  /** The memory is allocated on first use. */
+  public DevicePattern(Device device) {
+    this.device = device;
+  }
+
+  /** The first bytes of the pattern, which are the same on every JDK. */
+  public static ByteBuffer expected(int length) {
+    byte[] bytes = new byte[length];
+    new Random(GROUP).nextBytes(bytes);
+    return ByteBuffer.wrap(bytes);
+  }
+
+  @Override
+  public synchronized Item open(long group, long bytes) throws IOException {
+    if (closed || bytes < 0 || bytes > MAX_BYTES) {
+      throw new FileNotFoundException("there is no test pattern of " + bytes + " bytes");
+    }
+    if (slab == null) {
+      Slab fresh = device.allocate(MAX_BYTES);
+      try {
+        fresh.write(0, expected(MAX_BYTES));
+      } catch (IOException e) {
+        fresh.release();
+        throw e;
+      }
+      slab = fresh;
+    }
+    slab.retain();
+    return new RegionItem(new Region(slab, 0, (int) bytes), slab::release);
+  }
+
+  @Override
+  public synchronized void close() {
+    if (!closed && slab != null) {
+      slab.release();
+    }
+    closed = true;
+  }
+}
