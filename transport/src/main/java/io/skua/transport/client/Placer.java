@@ -104,10 +104,10 @@ public final class Placer {
         direct = tested(Failures.await(DirectLink.open(client, name, address)));
         obstacle = "";
         LOG.info(
-            "Skua fetches into {} memory from {} directly, by {}.",
+            "Skua fetches into {} memory from {} directly, by {} (UCX {}).",
             trial.device().kind(),
             address,
-            direct.lanes());
+            direct.lanes(), client.ucx().started().join().capabilities().ucxVersion());
       } catch (IOException e) {
         stepDown(String.valueOf(e.getMessage()));
       }
