@@ -44,7 +44,6 @@
       <groupId>io.skua</groupId>
       <artifactId>skua-spark</artifactId>
       <version>${project.version}</version>
-      <scope>runtime</scope>
       <exclusions>
         <exclusion>
           <groupId>*</groupId>

@@ -2,6 +2,7 @@ package io.skua.cli;
 
 import io.skua.cli.bench.BenchCommand;
 import io.skua.cli.bench.DemoCommand;
+import io.skua.cli.doctor.DoctorCommand;
 import io.skua.cli.perf.PerfCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -17,6 +18,7 @@ import picocli.CommandLine.ScopeType;
     scope = ScopeType.INHERIT,
     subcommands = {
       DemoCommand.class,
+      DoctorCommand.class,
       BenchCommand.class,
       PerfCommand.class,
       CommandLine.HelpCommand.class

@@ -30,6 +30,8 @@ class SkuaTest {
           bench --conf spark.ui.enabled          | KEY=VALUE
           bench --master local[2]                | no executors
           perf --connect host                    | KEY@HOST:PORT
+          doctor --conf spark.shuffle.skua.ucx=2 | true or false
+          doctor --master local                  | no executors
           perf --millis 0                        | from 1 to
           perf send                              | 'send'
           bench --spark-home src                 | not a Spark home

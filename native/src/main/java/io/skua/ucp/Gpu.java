@@ -24,13 +24,7 @@ public final class Gpu {
 
   private Gpu(MemoryType type, int ordinal) throws UcpException {
     this.type = type.code;
-    int count = GpuCalls.gpuCount(type.code);
-    // Without a device, HIP 5 answers with an error that says nothing of the kind.
-    if (count <= 0) {
-      throw new UcpException(
-          "no device: the driver loaded, and finds no GPU that it can use"
-              + (count == 0 || count == -NO_DEVICE ? "" : " (" + errorName(count) + ")"));
-    }
+    int count = count(type);
     if (ordinal < 0 || ordinal >= count) {
       throw new UcpException(
           "no device: this process sees GPUs 0 to " + (count - 1) + ", and not " + ordinal);
@@ -40,8 +34,22 @@ public final class Gpu {
 
   /** Opens a device of type {@code CUDA} or {@code ROCM}, for as long as the process runs. */
   public static Gpu open(MemoryType type, int ordinal) throws UcpException {
-    load(type);
     return new Gpu(type, ordinal);
+  }
+
+  /** Throws if there are none. */
+  public static int count(MemoryType type) throws UcpException {
+    load(type);
+    int count = GpuCalls.gpuCount(type.code);
+    // Without a device, HIP 5 answers with an error that says nothing of the kind.
+    if (count <= 0) {
+      throw new UcpException(
+          "no device: the driver loaded, and finds no GPU that it can use"
+              + (count == 0 || count == -NO_DEVICE
+                  ? ""
+                  : " (" + errorName(type.code, count) + ")"));
+    }
+    return count;
   }
 
   private static synchronized void load(MemoryType type) throws UcpException {
@@ -107,12 +115,12 @@ public final class Gpu {
 
   private long check(String what, long result) throws UcpException {
     if (result < 0) {
-      throw new UcpException(what + " failed with " + errorName((int) result));
+      throw new UcpException(what + " failed with " + errorName(type, (int) result));
     }
     return result;
   }
 
-  private String errorName(int result) throws UcpException {
+  private static String errorName(int type, int result) throws UcpException {
     return Ucp.text(
         "naming an error", (out, size) -> GpuCalls.gpuErrorName(type, -result, out, size));
   }

@@ -151,9 +151,14 @@ public final class Transport implements AutoCloseable {
     ucx.begin();
   }
 
+  /** Waits for UCX to start, and returns what this process tells its peers. */
+  public Capabilities capabilities() {
+    return ucx.started().join().capabilities();
+  }
+
   /** Waits for UCX to start, and returns why it is not handed the device's memory, if it isn't. */
   public Optional<String> memoryObstacle() {
-    Capabilities ours = ucx.started().join().capabilities();
+    Capabilities ours = capabilities();
     return Optional.of(ours.hasUcx() ? ours.memoryObstacle() : ours.obstacle())
         .filter(reason -> !reason.isEmpty());
   }
@@ -173,8 +178,7 @@ public final class Transport implements AutoCloseable {
       return Optional.empty();
     }
     boolean byUcx = taken == TransferPath.SHM || taken == TransferPath.UCX_TCP;
-    return Optional.of(
-        byUcx ? ucx.started().join().capabilities().obstacle() : peer.get().status().reason());
+    return Optional.of(byUcx ? capabilities().obstacle() : peer.get().status().reason());
   }
 
   /** How many transfer buffers are in use. It is 0 whenever nothing is being read or served. */

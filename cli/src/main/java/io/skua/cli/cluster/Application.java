@@ -1,6 +1,5 @@
 package io.skua.cli.cluster;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -27,7 +26,6 @@ import java.util.stream.Stream;
 public final class Application {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final long EXIT_WAIT_SECONDS = 30;
-  private static final String UNCAUGHT = "Exception in thread \"main\" ";
 
   private final Contender contender;
   private final Scratch scratch;
@@ -74,18 +72,7 @@ public final class Application {
       }
       return reply;
     }
-    throw failure(request, causeOfExit());
-  }
-
-  /** A driver that Spark refuses to start says why only in its log. */
-  private String causeOfExit() throws IOException {
-    String status = "its driver exited with status " + driver.onExit().join().exitValue();
-    try (Stream<String> log = Files.lines(scratch.driverLog(), ISO_8859_1)) {
-      return log.filter(line -> line.startsWith(UNCAUGHT) || line.startsWith("Error"))
-          .findFirst()
-          .map(line -> status + ". " + line.replace(UNCAUGHT, ""))
-          .orElse(status);
-    }
+    throw failure(request, Launcher.causeOfExit(driver, scratch));
   }
 
   private CommandFailure failure(Request request, String reason) {

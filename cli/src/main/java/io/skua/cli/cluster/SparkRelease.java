@@ -13,7 +13,7 @@ public record SparkRelease(String version, String scalaVersion) {
   private static final Pattern CORE_JAR = Pattern.compile("spark-core_([\\d.]+)-(.+)\\.jar");
 
   /** The benchmark's jobs are compiled against Spark 4.1, though the plugin is not. */
-  public SparkRelease {
+  void requireFitForBenchmark() {
     if (version.matches("([0-3]|4\\.0)\\..*")) {
       throw new CommandFailure(
           "the benchmark needs Spark 4.1 or later, not " + version + ". Change --spark-home");

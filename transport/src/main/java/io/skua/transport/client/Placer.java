@@ -107,7 +107,8 @@ public final class Placer {
             "Skua fetches into {} memory from {} directly, by {} (UCX {}).",
             trial.device().kind(),
             address,
-            direct.lanes(), client.ucx().started().join().capabilities().ucxVersion());
+            direct.lanes(),
+            client.ucx().started().join().capabilities().ucxVersion());
       } catch (IOException e) {
         stepDown(String.valueOf(e.getMessage()));
       }

@@ -23,6 +23,11 @@ public sealed interface Device permits HostDevice, GpuDevice {
     }
   }
 
+  /** How many GPUs of a kind there are, without opening any. The exception says why none. */
+  static int count(MemoryKind kind) throws IOException {
+    return Gpu.count(kind.forUcx());
+  }
+
   MemoryKind kind();
 
   Slab allocate(int bytes) throws IOException;

@@ -15,10 +15,10 @@ import java.util.regex.Pattern;
  * @param sharedMemoryBytes the free space where UCX keeps its POSIX segments
  * @param rdmaDevices the kernel's RDMA devices, whether or not UCX can use them
  */
-record HostLimits(long lockableBytes, long sharedMemoryBytes, List<String> rdmaDevices) {
+public record HostLimits(long lockableBytes, long sharedMemoryBytes, List<String> rdmaDevices) {
   private static final int CAP_IPC_LOCK = 14;
 
-  static HostLimits read() throws IOException {
+  public static HostLimits read() throws IOException {
     String soft = field("/proc/self/limits", "Max locked memory");
     long capabilities = Long.parseUnsignedLong(field("/proc/self/status", "CapEff:"), 16);
     // The kernel honours the capability only in the first user namespace, which maps every uid.

@@ -1,0 +1,53 @@
+package io.skua.cli.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.skua.cli.CommandFailure;
+import io.skua.cli.Installation;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** A Spark application of this module's that prints one answer and ends. */
+public record OneJob(String master, Path sparkHome, Map<String, String> userSettings) {
+  /** Returns the rest of the line that starts with the marker. */
+  public String run(Class<?> main, String marker) throws IOException {
+    Scratch scratch = Scratch.create(sparkHome, false, null);
+    try {
+      Process driver = new Launcher(sparkHome, scratch).start(master, arguments(main, scratch));
+      String answer = null;
+      try (BufferedReader output = driver.inputReader(UTF_8)) {
+        for (String line = output.readLine(); line != null; line = output.readLine()) {
+          answer = line.startsWith(marker) ? line.substring(marker.length()) : answer;
+        }
+      }
+      String end = Launcher.causeOfExit(driver, scratch);
+      if (answer == null) {
+        throw new CommandFailure("the Spark application failed: " + end);
+      }
+      return answer;
+    } finally {
+      scratch.delete();
+    }
+  }
+
+  private List<String> arguments(Class<?> main, Scratch scratch) {
+    Installation skua = Installation.current();
+    Map<String, String> settings = new TreeMap<>();
+    settings.put("spark.ui.enabled", "false");
+    settings.put("spark.local.dir", scratch.shuffleFiles().toString());
+    settings.put("spark.scheduler.minRegisteredResourcesRatio", "1");
+    settings.put("spark.dynamicAllocation.enabled", "false");
+    settings.putAll(userSettings);
+    settings.merge(
+        "spark.jars", skua.pluginJar().toUri().toString(), (users, ours) -> users + "," + ours);
+    List<String> arguments = new ArrayList<>(List.of("--name", "skua", "--class", main.getName()));
+    settings.forEach((key, value) -> arguments.addAll(List.of("--conf", key + "=" + value)));
+    arguments.add(skua.cliJar().toUri().toString());
+    return arguments;
+  }
+}

@@ -1,0 +1,78 @@
+package io.skua.cli.doctor;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.skua.spark.config.SkuaConf;
+import io.skua.transport.Transport;
+import io.skua.transport.block.BlockList;
+import io.skua.transport.block.DevicePattern;
+import io.skua.transport.client.Ask;
+import io.skua.transport.client.Client;
+import io.skua.transport.client.Counters;
+import io.skua.transport.client.Peer;
+import io.skua.transport.config.TransferPath;
+import io.skua.transport.protocol.Failures;
+import io.skua.transport.server.Applications;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.Optional;
+
+/** The transport as an executor with these settings would have it, serving only test patterns. */
+final class Station implements AutoCloseable {
+  private static final String NAME = "skua-doctor";
+  private static final int TRANSFERS = 32;
+
+  private final Transport transport;
+  private final Client client;
+  private final byte[] secret;
+
+  Station(SkuaConf conf, String key) {
+    secret = key.getBytes(UTF_8);
+    transport = new Transport(conf.transport(), 1);
+    client = transport.client(new Client.Identity(NAME, secret), new Counters());
+  }
+
+  /** Returns the port. */
+  int listen(String host) throws IOException {
+    Optional<Applications.Grant> grant =
+        Optional.of(
+            new Applications.Grant(
+                secret,
+                (group, item) -> {
+                  throw new FileNotFoundException("the doctor has no blocks");
+                }));
+    return transport.listen(new InetSocketAddress(host, 0), NAME, any -> grant).getPort();
+  }
+
+  UcxFindings ucx() throws IOException {
+    return UcxFindings.ofThisProcess(transport.capabilities());
+  }
+
+  /** Reads from another station, and checks each transfer by its CRC. */
+  Transfer readFrom(InetSocketAddress address) {
+    Peer peer = client.peer(NAME, address.toString(), () -> completedFuture(address));
+    int bytes = DevicePattern.MAX_BYTES;
+    Ask ask = new Ask(new BlockList(DevicePattern.GROUP).add(bytes, 0, 1, bytes), 0, true);
+    long fastestNanos = Long.MAX_VALUE;
+    try {
+      for (int i = 0; i < TRANSFERS; i++) {
+        long start = System.nanoTime();
+        Failures.await(peer.transfer(ask)).close();
+        fastestNanos = Math.min(fastestNanos, System.nanoTime() - start);
+      }
+    } catch (IOException e) {
+      return new Transfer(TransferPath.STOCK.label(), Failures.describe(e), 0);
+    }
+    Peer.Status status = peer.status();
+    return new Transfer(
+        requireNonNull(status.path()).label(), status.reason(), 1000L * bytes / fastestNanos);
+  }
+
+  @Override
+  public void close() {
+    transport.close();
+  }
+}
