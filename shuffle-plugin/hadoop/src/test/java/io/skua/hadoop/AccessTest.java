@@ -51,7 +51,8 @@ final class AccessTest {
               .isInstanceOf(PeerFailedException.class)
               .hasMessageContaining("cannot read the index");
         }
-        for (long reducer : new long[] {-2, 3, 1L << 32}) {
+        // The groups -1 and -2 are the transport's test patterns.
+        for (long reducer : new long[] {-3, 3, 1L << 32}) {
           assertThatThrownBy(() -> caller.read(caller.connection(), reducer, 0))
               .hasMessageContaining("the map wrote nothing for reducer " + reducer);
         }
