@@ -64,7 +64,12 @@ class FaultsTest {
             .run();
 
     Reference.assertHasStocksRows(outcome);
-    assertThat(outcome.remotePaths()).containsExactly("shm", "stock");
+    // The stopped one reads too, and wakes to find the deadlines of its own requests past.
+    assertThat(outcome.executors())
+        .filteredOn(executor -> executor.counter("skua.bytesFetched.stock") > 0)
+        .singleElement()
+        .satisfies(reader -> assertThat(reader.counter("skua.bytesFetched.tcp")).isZero());
+    assertThat(outcome.remotePaths()).contains("shm").isSubsetOf("shm", "tcp", "stock");
     assertThat(outcome.driverLog()).doesNotContain("Lost task");
   }
 
