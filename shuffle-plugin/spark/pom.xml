@@ -36,6 +36,13 @@
       <version>${spark.oldest.version}</version>
       <scope>provided</scope>
     </dependency>
+    <!-- Spark 4's servlet API. Its usual artifact holds the older API in Spark 3.5. -->
+    <dependency>
+      <groupId>org.eclipse.jetty.toolchain</groupId>
+      <artifactId>jetty-jakarta-servlet-api</artifactId>
+      <version>5.0.2</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>

@@ -3,10 +3,11 @@ package io.skua.spark;
 import io.skua.spark.cluster.Descriptor;
 import io.skua.spark.cluster.Membership;
 import io.skua.spark.cluster.Peers;
-import io.skua.spark.cluster.SkuaMetrics;
 import io.skua.spark.config.SkuaConf;
 import io.skua.spark.config.SparkFeatures;
 import io.skua.spark.frame.FrameCodec;
+import io.skua.spark.monitor.Meters;
+import io.skua.spark.monitor.Reporter;
 import io.skua.spark.read.SkuaReader;
 import io.skua.spark.store.AssignedGpu;
 import io.skua.spark.store.DataFileWriter;
@@ -20,6 +21,7 @@ import io.skua.transport.memory.Device;
 import io.skua.transport.memory.MemoryKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Map;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.memory.MemoryMode;
 import org.apache.spark.storage.ShuffleBlockId;
@@ -33,12 +35,12 @@ final class SkuaExecutor implements AutoCloseable {
 
   private final OutputStore store;
   private final @Nullable Membership membership;
+  private final Reporter reporter;
   private final SkuaWriter.Shared forWriters;
   private final SkuaReader.Shared forReaders;
 
   /** There is no transport in local mode, where the driver runs the tasks. */
   SkuaExecutor(SparkEnv env, SkuaConf conf, ShuffleFiles files, @Nullable Transport transport) {
-    SkuaMetrics metrics = new SkuaMetrics();
     FrameCodec codec = FrameCodec.of(env.conf());
     boolean onGpu = conf.arenaMemory() != MemoryKind.HOST;
     Arena.Slabs slabs =
@@ -52,8 +54,9 @@ final class SkuaExecutor implements AutoCloseable {
             new Arena(arenaBytes(env, conf), slabs),
             onGpu,
             SparkFeatures.otherReaderOfFiles(env.conf()).isPresent());
+    Meters meters = new Meters(store, transport);
     Membership joined =
-        transport == null ? null : new Membership(env, conf, transport, store, metrics.fetched());
+        transport == null ? null : new Membership(env, conf, transport, store, meters.fetched());
     membership = joined;
     forWriters =
         new SkuaWriter.Shared(
@@ -62,13 +65,11 @@ final class SkuaExecutor implements AutoCloseable {
             codec,
             conf.compression(),
             env.blockManager().shuffleServerId(),
-            () -> joined != null && joined.hasSlowNetwork(),
-            metrics.writtenToArena(),
-            metrics.writtenToFiles());
+            () -> joined != null && joined.hasSlowNetwork());
     forReaders =
         new SkuaReader.Shared(
-            env, store, joined == null ? Peers.NONE : joined, codec, metrics.fetched());
-    env.metricsSystem().registerSource(metrics);
+            env, store, joined == null ? Peers.NONE : joined, codec, meters.fetched());
+    reporter = new Reporter(env, meters, joined == null ? Map::of : joined::statuses);
     if (joined != null && env.blockManager().externalShuffleServiceEnabled()) {
       publishInFiles(joined.descriptor(), files);
     }
@@ -124,6 +125,7 @@ final class SkuaExecutor implements AutoCloseable {
 
   @Override
   public void close() {
+    reporter.close();
     if (membership != null) {
       membership.close();
     }

@@ -4,15 +4,18 @@ import io.skua.spark.config.SkuaConf;
 import io.skua.spark.config.SparkFeatures;
 import io.skua.spark.config.Warnings;
 import io.skua.spark.frame.FramedHandle;
+import io.skua.spark.monitor.Collector;
 import io.skua.spark.read.BlockPlan;
 import io.skua.spark.read.Planner;
 import io.skua.spark.read.SkuaReader;
 import io.skua.spark.store.ShuffleFiles;
+import io.skua.spark.ui.SkuaTab;
 import io.skua.spark.write.SkuaWriter;
 import io.skua.transport.Transport;
 import java.util.List;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.BaseShuffleHandle;
@@ -42,6 +45,7 @@ public final class SkuaShuffleManager extends SortShuffleManager {
   private final @Nullable Transport transport;
   private final IndexShuffleBlockResolver resolver;
   private volatile @Nullable SkuaExecutor executor;
+  private @Nullable Collector collector;
   private boolean stopped;
 
   /** Called by Spark, which on 3.5 has no {@code SparkEnv} yet. */
@@ -73,11 +77,24 @@ public final class SkuaShuffleManager extends SortShuffleManager {
     return executor;
   }
 
+  /** A first shuffle is the first time that Spark shows the driver's manager its context. */
+  private synchronized void watch(SparkContext spark) {
+    if (collector == null && !stopped) {
+      collector = new Collector(spark, SparkFeatures.otherReaderOfFiles(sparkConf).isEmpty());
+      if (spark.ui().isDefined()) {
+        SkuaTab.attach(spark.ui().get(), collector::overview);
+      }
+    }
+  }
+
   @Override
   public <K, V, C> ShuffleHandle registerShuffle(
       int shuffleId, ShuffleDependency<K, V, C> dependency) {
-    FramedHandle<K, V, C> framed =
-        stockOnly ? null : FramedHandle.of(shuffleId, dependency, sparkConf).orElse(null);
+    if (stockOnly) {
+      return super.registerShuffle(shuffleId, dependency);
+    }
+    watch(dependency.rdd().context());
+    FramedHandle<K, V, C> framed = FramedHandle.of(shuffleId, dependency, sparkConf).orElse(null);
     return framed != null ? framed : super.registerShuffle(shuffleId, dependency);
   }
 
@@ -146,6 +163,9 @@ public final class SkuaShuffleManager extends SortShuffleManager {
       }
       if (executor != null) {
         executor.close();
+      }
+      if (collector != null) {
+        collector.close();
       }
       super.stop();
     }

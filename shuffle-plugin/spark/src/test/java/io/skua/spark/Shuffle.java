@@ -18,7 +18,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.HashPartitioner;
@@ -155,9 +154,7 @@ public final class Shuffle {
             FrameCodec.of(env.conf()),
             Compression.AUTO,
             env.blockManager().shuffleServerId(),
-            () -> false,
-            new LongAdder(),
-            new LongAdder());
+            () -> false);
     return new SkuaWriter<>(
         shared, framed, mapId(maps), task.context(), task.metrics().shuffleWriteMetrics());
   }

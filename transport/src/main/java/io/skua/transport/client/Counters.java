@@ -5,13 +5,21 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.LongConsumer;
 
 /** Which path the bytes took. The transport counts its own rungs, and the engine the others. */
 public final class Counters {
   private final Map<TransferPath, LongAdder> bytes = new EnumMap<>(TransferPath.class);
   private final LongAdder fallbacks = new LongAdder();
+  private final LongConsumer latencyNanos;
 
   public Counters() {
+    this(nanos -> {});
+  }
+
+  /** The listener hears how long each transfer took, on a thread that it must not hold up. */
+  public Counters(LongConsumer latencyNanos) {
+    this.latencyNanos = latencyNanos;
     for (TransferPath path : TransferPath.values()) {
       bytes.put(path, new LongAdder());
     }
@@ -24,5 +32,9 @@ public final class Counters {
   /** How often a peer has moved down the ladder, or started below the top. */
   public LongAdder fallbacks() {
     return fallbacks;
+  }
+
+  void addLatency(long nanos) {
+    latencyNanos.accept(nanos);
   }
 }

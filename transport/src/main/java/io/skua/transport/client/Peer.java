@@ -65,10 +65,11 @@ public final class Peer {
   }
 
   private CompletableFuture<Batch> transfer(Ask ask, Route used, Link link) {
+    long startNanos = System.nanoTime();
     return client
         .receiver()
         .receive(link, ask)
-        .thenApply(batch -> arrived(batch, link))
+        .thenApply(batch -> arrived(batch, link, startNanos))
         .exceptionallyCompose(
             failure -> {
               if (Failures.unwrap(failure) instanceof Link.Unavailable) {
@@ -85,7 +86,8 @@ public final class Peer {
             });
   }
 
-  private Batch arrived(Batch batch, Link link) {
+  private Batch arrived(Batch batch, Link link, long startNanos) {
+    client.counters().addLatency(System.nanoTime() - startNanos);
     client.counters().bytes(link.path()).add(batch.bytes().remaining());
     synchronized (this) {
       connectBackOff.reset();

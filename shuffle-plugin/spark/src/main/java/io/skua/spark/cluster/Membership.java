@@ -16,6 +16,7 @@ import io.skua.transport.server.Applications;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -104,6 +105,13 @@ public final class Membership implements Peers, AutoCloseable {
   public boolean hasSlowNetwork() {
     boolean oneHost = onLoopback || (!peers.isEmpty() && !knowsOtherHosts);
     return !oneHost && !transport.hasRdma();
+  }
+
+  /** The path to each executor that this one has fetched from, by its id. */
+  public Map<String, Peer.Status> statuses() {
+    Map<String, Peer.Status> statuses = new HashMap<>();
+    peers.forEach((id, peer) -> statuses.put(id.executorId(), peer.status()));
+    return statuses;
   }
 
   @Override

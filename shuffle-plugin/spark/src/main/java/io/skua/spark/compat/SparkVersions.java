@@ -16,11 +16,15 @@ import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.serializer.Serializer;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.storage.BlockManagerId;
+import org.apache.spark.ui.SparkUITab;
+import org.apache.spark.ui.UIUtils;
 import org.apache.spark.unsafe.Platform;
 import org.apache.spark.util.collection.ExternalSorter;
 import org.jspecify.annotations.Nullable;
+import scala.Function0;
 import scala.Option;
 import scala.math.Ordering;
+import scala.xml.Node;
 
 /** Calls whose signatures changed between Spark 3.5 and 4.3. */
 public final class SparkVersions {
@@ -114,6 +118,23 @@ public final class SparkVersions {
                   ? ours.newInstance(conf, null)
                   : ours.newInstance(conf, null, tasks.invoke(stock));
             }));
+  }
+
+  /** Puts content in the frame of Spark's UI. Releases differ in the request and the options. */
+  public static Node uiPage(Object request, String title, Node content, SparkUITab tab) {
+    Method page = Objects.requireNonNull(find(UIUtils.class, "headerSparkPage"));
+    Function0<Node> byName = () -> content;
+    Object[] given = {request, title, byName, tab};
+    Object[] arguments = Arrays.copyOf(given, page.getParameterCount());
+    return (Node)
+        call(
+            () -> {
+              for (int i = given.length; i < arguments.length; i++) {
+                arguments[i] =
+                    UIUtils.class.getMethod("headerSparkPage$default$" + (i + 1)).invoke(null);
+              }
+              return page.invoke(null, arguments);
+            });
   }
 
   private interface Reflective<T> {

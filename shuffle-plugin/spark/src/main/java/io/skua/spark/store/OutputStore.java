@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,7 @@ public final class OutputStore implements BlockSource, AutoCloseable {
   private final Budget openFiles = new Budget(openFileLimit());
   private final Budget openSpills = new Budget(openFileLimit());
   private final IntObjectHashMap<ShuffleOutputs> shuffles = new IntObjectHashMap<>();
+  private final Usage usage = new Usage();
   private final Janitor janitor;
   private final Object moving = new Object();
   private @Nullable ByteBuffer moveBuffer;
@@ -66,6 +68,10 @@ public final class OutputStore implements BlockSource, AutoCloseable {
 
   public Arena arena() {
     return arena;
+  }
+
+  public Usage usage() {
+    return usage;
   }
 
   /** Whether a writer must leave the arena to {@link GpuArena}. */
@@ -209,7 +215,10 @@ public final class OutputStore implements BlockSource, AutoCloseable {
         moveBuffer = DataFileWriter.newBuffer();
       }
       if (!files.index(shuffle.shuffleId(), mapId).exists()) {
-        keepInFiles(shuffle, mapId, moveBuffer, output::writeTo);
+        long[] lengths = keepInFiles(shuffle, mapId, moveBuffer, output::writeTo);
+        if (output instanceof ArenaOutput) {
+          usage.addEvicted(LongStream.of(lengths).sum());
+        }
       }
     }
     shuffle.drop(mapId, PrivateOutput.class);

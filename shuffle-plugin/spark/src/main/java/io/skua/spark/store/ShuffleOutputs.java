@@ -10,6 +10,7 @@ public final class ShuffleOutputs {
   private final int shuffleId;
   private final LongObjectHashMap<MapOutput> byMapId = new LongObjectHashMap<>();
   private volatile long usedAt = System.nanoTime();
+  private long writtenBytes;
   private boolean removed;
 
   ShuffleOutputs(int shuffleId) {
@@ -26,6 +27,12 @@ public final class ShuffleOutputs {
 
   long usedAt() {
     return usedAt;
+  }
+
+  /** Returns the new sum. */
+  synchronized long addWritten(long bytes) {
+    writtenBytes += bytes;
+    return writtenBytes;
   }
 
   /** Returns the output with a reference for the caller. */

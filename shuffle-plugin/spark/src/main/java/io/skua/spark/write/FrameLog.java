@@ -210,6 +210,10 @@ final class FrameLog implements FrameSealer.Sink, AutoCloseable {
     return new FrameTable(first, positions, segments, offsets);
   }
 
+  ShuffleOutputs shuffle() {
+    return shuffle;
+  }
+
   long spilledBytes() {
     return spills.bytes();
   }

@@ -7,7 +7,6 @@ import io.skua.spark.frame.FramedHandle;
 import io.skua.spark.frame.RecordFormat;
 import io.skua.spark.store.OutputStore;
 import java.io.IOException;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
 import java.util.stream.LongStream;
 import org.apache.spark.Aggregator;
@@ -40,9 +39,7 @@ public final class SkuaWriter<K, V> extends ShuffleWriter<K, V> {
       FrameCodec codec,
       Compression compression,
       BlockManagerId location,
-      BooleanSupplier slowNetwork,
-      LongAdder arenaBytes,
-      LongAdder fileBytes) {}
+      BooleanSupplier slowNetwork) {}
 
   private final Shared shared;
   private final FramedHandle<K, V, ?> handle;
@@ -145,7 +142,10 @@ public final class SkuaWriter<K, V> extends ShuffleWriter<K, V> {
     context.taskMetrics().incMemoryBytesSpilled(log.spilledBytes());
     context.taskMetrics().incDiskBytesSpilled(log.spilledBytes());
     context.taskMetrics().incPeakExecutionMemory(output.peakBytes());
-    (log.isBoundForFiles() ? shared.fileBytes() : shared.arenaBytes()).add(bytes);
+    shared
+        .store()
+        .usage()
+        .addOutput(log.shuffle(), bytes, log.isBoundForFiles(), log.spilledBytes());
   }
 
   @Override

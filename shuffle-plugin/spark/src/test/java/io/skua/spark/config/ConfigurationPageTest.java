@@ -3,7 +3,7 @@ package io.skua.spark.config;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.skua.spark.LocalSpark;
-import io.skua.spark.cluster.SkuaMetrics;
+import io.skua.spark.monitor.Metric;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,7 +42,8 @@ class ConfigurationPageTest {
   @Test
   void listsEveryMetric() throws IOException {
     assertThat(table("Metrics").stream().map(row -> row.get(0)))
-        .containsExactlyInAnyOrderElementsOf(new SkuaMetrics().metricRegistry().getNames());
+        .containsExactlyInAnyOrderElementsOf(
+            Stream.of(Metric.values()).map(Metric::label).toList());
   }
 
   @Test

@@ -1,0 +1,75 @@
+package io.skua.spark.monitor;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.skua.spark.monitor.Overview.Executor;
+import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.function.LongSupplier;
+
+/** The latest report of each executor, and their history. Any thread may call it. */
+public final class Ledger {
+  /** Dynamic allocation goes through any number. Those before live on in the totals alone. */
+  static final int MAX_STOPPED = 200;
+
+  private final LongSupplier clockMillis;
+  private final Timeline timeline;
+  private final Map<String, Executor> executors = new LinkedHashMap<>();
+  private final Queue<String> stopped = new ArrayDeque<>();
+  private Readings forgotten = Readings.ZERO;
+
+  public Ledger(LongSupplier clockMillis) {
+    this.clockMillis = clockMillis;
+    timeline = new Timeline(clockMillis.getAsLong());
+  }
+
+  public synchronized void add(Report report) {
+    String id = report.executor();
+    Executor before =
+        executors.getOrDefault(id, new Executor(id, report.host(), Readings.ZERO, List.of(), true));
+    // Spark may remove an executor before its last report is in.
+    Readings now = before.running() ? report.readings() : report.readings().withoutLevels();
+    timeline.add(
+        clockMillis.getAsLong(),
+        Readings.of(metric -> now.get(metric) - before.readings().get(metric)));
+    List<Report.Route> routes = requireNonNullElse(report.routes(), before.routes());
+    executors.put(id, new Executor(id, report.host(), now, routes, before.running()));
+    if (report.last()) {
+      remove(id);
+    }
+  }
+
+  synchronized void remove(String id) {
+    Executor gone = executors.get(id);
+    if (gone == null || !gone.running()) {
+      return;
+    }
+    executors.put(
+        id, new Executor(id, gone.host(), gone.readings().withoutLevels(), gone.routes(), false));
+    stopped.add(id);
+    if (stopped.size() > MAX_STOPPED) {
+      forgotten = forgotten.plus(executors.remove(stopped.remove()).readings());
+    }
+    notifyAll();
+  }
+
+  synchronized void awaitAllStopped(long limitMillis) throws InterruptedException {
+    long deadline = System.nanoTime() + MILLISECONDS.toNanos(limitMillis);
+    while (stopped.size() < executors.size() && deadline - System.nanoTime() > 0) {
+      NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+    }
+  }
+
+  synchronized Readings total() {
+    return executors.values().stream().map(Executor::readings).reduce(forgotten, Readings::plus);
+  }
+
+  public synchronized Overview overview() {
+    return new Overview(total(), List.copyOf(executors.values()), timeline.view());
+  }
+}
