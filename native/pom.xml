@@ -10,6 +10,11 @@
   <artifactId>skua-native</artifactId>
   <name>Skua UCX binding</name>
 
+  <properties>
+    <!-- bin/release names a compiler for an older glibc. -->
+    <native.compiler>g++</native.compiler>
+  </properties>
+
   <dependencies>
     <!-- JavaCPP generates the JNI code at build time, and is not needed to run it. -->
     <dependency>
@@ -44,6 +49,7 @@
                 <argument>${project.build.outputDirectory}</argument>
                 <argument>-d</argument>
                 <argument>${project.build.outputDirectory}/io/skua/ucp/linux-${os.arch}</argument>
+                <argument>-Dplatform.compiler=${native.compiler}</argument>
                 <argument>-Dplatform.includepath=${project.basedir}/src/main/cpp</argument>
                 <argument>-Xcompiler</argument>
                 <argument>-ffunction-sections</argument>
@@ -55,6 +61,9 @@
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
       </plugin>
     </plugins>
   </build>

@@ -1,12 +1,13 @@
 package io.skua.cli;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 
-/** Where the build left the files that the commands need. */
+/** Where the files that the commands need are, in a checkout or in an unpacked release. */
 public record Installation(Path root, String version) {
-  /** The checkout that {@code bin/skua} was called in. */
+  /** The one that {@code bin/skua} was called in. */
   public static Installation current() {
     return new Installation(
         Path.of(System.getProperty("skua.root", "")).toAbsolutePath(),
@@ -14,17 +15,15 @@ public record Installation(Path root, String version) {
             Installation.class.getPackage().getImplementationVersion(), "unpackaged"));
   }
 
-  /** The jar that users deploy. */
+  /** The jar that Spark's users deploy. */
   public Path pluginJar() {
-    return root.resolve("shuffle-plugin/spark/target/skua-spark-" + version + ".jar");
+    return plugin("spark");
   }
 
   /** The jar that Hadoop's users deploy, the YARN driver's, and Hadoop's own. */
   public List<Path> hadoopClassPath() {
-    return List.of(
-        root.resolve("shuffle-plugin/hadoop/target/skua-hadoop-" + version + ".jar"),
-        root.resolve("cli/hadoop/target/skua-cli-hadoop.jar"),
-        root.resolve("cli/hadoop/target/hadoop/*"));
+    Path yarn = folder("cli/hadoop/target", "lib");
+    return List.of(plugin("hadoop"), yarn.resolve("skua-cli-hadoop.jar"), yarn.resolve("hadoop/*"));
   }
 
   /** A {@code java} whose network has only loopback, where the host allows that. */
@@ -47,9 +46,9 @@ public record Installation(Path root, String version) {
     return built("spark-sql-tests.jar");
   }
 
-  /** Where generated tables stay between runs. */
+  /** Where generated tables stay between runs. A release may be in a folder that is read-only. */
   public Path tpcDataCache() {
-    return built("tpc-data");
+    return isCheckout() ? built("tpc-data") : Path.of("skua-bench", "tpc-data").toAbsolutePath();
   }
 
   /** A Spark home with nothing but {@code jars/}. */
@@ -57,7 +56,20 @@ public record Installation(Path root, String version) {
     return built("spark-home");
   }
 
+  private Path plugin(String engine) {
+    return folder("shuffle-plugin/" + engine + "/target", "jars")
+        .resolve("skua-" + engine + "-" + version + ".jar");
+  }
+
   private Path built(String name) {
-    return root.resolve("cli/target").resolve(name);
+    return folder("cli/target", "lib").resolve(name);
+  }
+
+  private Path folder(String inCheckout, String inRelease) {
+    return root.resolve(isCheckout() ? inCheckout : inRelease);
+  }
+
+  private boolean isCheckout() {
+    return Files.exists(root.resolve("pom.xml"));
   }
 }

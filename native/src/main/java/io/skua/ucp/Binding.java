@@ -1,13 +1,9 @@
 package io.skua.ucp;
 
-import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
-
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Locale;
 
 /** Skua's own JNI library. It does not link to UCX, so it loads on a host that has none. */
 public final class Binding {
@@ -44,17 +40,11 @@ public final class Binding {
     if (loaded) {
       return;
     }
-    String platform =
-        (System.getProperty("os.name") + "-" + System.getProperty("os.arch"))
-            .toLowerCase(Locale.ROOT);
-    try (InputStream library = Binding.class.getResourceAsStream(platform + "/" + FILE)) {
-      if (library == null) {
-        throw new IOException("this jar has no build of it for " + platform);
-      }
-      Path folder = Files.createTempDirectory("skua");
-      Path file = folder.resolve(FILE).toAbsolutePath();
+    try {
+      Path folder = Payload.newFolder();
+      Path file = folder.resolve(FILE);
       try {
-        Files.copy(library, file, REPLACE_EXISTING);
+        Payload.unpack(FILE, file);
         System.load(file.toString());
       } finally {
         Files.deleteIfExists(file);

@@ -5,6 +5,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The UCX of this process. UCX reads its environment as it loads, so the first load decides. */
 public final class UcpLibrary {
+  private static final String FILE = "libucp.so.0";
+
   /** Settings that override the user's, because any other value endangers the JVM. */
   private static final Map<String, String> REQUIRED =
       Map.of(
@@ -34,7 +36,7 @@ public final class UcpLibrary {
   }
 
   /**
-   * Loads {@code libucp} from the system's library path.
+   * Loads {@code libucp} from the system's library path, or else the one in the jar.
    *
    * @param defaults {@code UCX_*} variables to set, where the environment does not
    */
@@ -43,8 +45,11 @@ public final class UcpLibrary {
       Binding.load();
       defaults.forEach((name, value) -> set(name, System.getenv().getOrDefault(name, value)));
       REQUIRED.forEach(UcpLibrary::set);
-      byte[] name = Ucp.cString("libucp.so.0");
-      String error = Ucp.text("dlopen", (out, capacity) -> Ucp.openLibrary(name, out, capacity));
+      String error = open(FILE);
+      // Any other complaint is about a UCX that is there, parts of which may have loaded.
+      if (error.startsWith(FILE + ": ") && BundledUcx.exists()) {
+        error = open(BundledUcx.unpack().resolve(FILE).toString());
+      }
       if (!error.isEmpty()) {
         throw new UcpException(
             "UCX did not load ("
@@ -55,6 +60,12 @@ public final class UcpLibrary {
       instance = new UcpLibrary(Ucp.text("ucp_get_version_string", Ucp::version));
     }
     return instance;
+  }
+
+  /** Returns the loader's complaint, or "". */
+  private static String open(String library) throws UcpException {
+    byte[] name = Ucp.cString(library);
+    return Ucp.text("dlopen", (out, capacity) -> Ucp.openLibrary(name, out, capacity));
   }
 
   private static void set(String name, String value) {

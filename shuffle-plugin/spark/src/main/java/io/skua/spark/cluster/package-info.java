@@ -1,4 +1,4 @@
-/** An executor's place among its peers: its port, how theirs are found, and its metrics. */
+/** An executor's place among its peers: its port, and how theirs are found. */
 @NullMarked
 package io.skua.spark.cluster;
 

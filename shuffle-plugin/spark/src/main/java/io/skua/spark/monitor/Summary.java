@@ -55,7 +55,7 @@ final class Summary {
 
   /** Twice the largest shuffle, since a join holds two, and older ones make way. */
   private static String arenaAdvice(long largestShuffleBytes) {
-    long steps = (2 * largestShuffleBytes >> 20) / ARENA_STEP_MIB + 1;
+    long steps = ((2 * largestShuffleBytes) >> 20) / ARENA_STEP_MIB + 1;
     return ("The largest shuffle wrote %s on one executor; %smemory=%dm would hold two such, if"
             + " the executors have that much memory to spare.")
         .formatted(bytesToString(largestShuffleBytes), SkuaConf.PREFIX, steps * ARENA_STEP_MIB);

@@ -1,0 +1,74 @@
+package io.skua.spark.ui;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.skua.spark.monitor.Ledger;
+import io.skua.spark.monitor.Readings;
+import io.skua.spark.monitor.Report;
+import io.skua.transport.config.TransferPath;
+import java.io.StringReader;
+import java.util.List;
+import java.util.stream.IntStream;
+import javax.xml.xpath.XPathExpressionException;
+import javax.xml.xpath.XPathFactory;
+import org.junit.jupiter.api.Test;
+import org.xml.sax.InputSource;
+
+class DashboardTest {
+  private final Ledger ledger = new Ledger(() -> 0);
+
+  private void add(String executor, String host, Report.Route... routes) {
+    ledger.add(new Report(executor, host, Readings.of(metric -> 1 << 20), List.of(routes), false));
+  }
+
+  private String markup() {
+    return Dashboard.of(ledger.overview()).markup();
+  }
+
+  private String find(String path) throws XPathExpressionException {
+    return XPathFactory.newDefaultInstance()
+        .newXPath()
+        .evaluate(path, new InputSource(new StringReader(markup())));
+  }
+
+  @Test
+  void drawsBeforeAnyExecutorHasReported() throws Exception {
+    assertThat(find("//*[@id='skua-fallbacks']")).startsWith("No pair");
+  }
+
+  @Test
+  void oneSlowPairShowsAmongFiveHundredExecutors() throws Exception {
+    List<String> all = IntStream.range(0, 500).mapToObj(String::valueOf).toList();
+    Report.Route fast = new Report.Route(TransferPath.RDMA, "", all);
+    all.forEach(id -> add(id, "host", fast));
+    add("321", "host", fast, new Report.Route(TransferPath.TCP, "a bad cable", List.of("7")));
+
+    assertThat(Integer.parseInt(find("count(//*[@id='skua-pairs']/rect[@class])")))
+        .isBetween(900, PairGrid.MAX_BANDS * PairGrid.MAX_BANDS);
+    assertThat(find("count(//rect[@class='skua-tcp'])")).isEqualTo("1");
+    assertThat(find("//*[@id='skua-fallbacks']/tbody")).contains("321 from 7", "a bad cable");
+    assertThat(markup().length()).isLessThan(1 << 20);
+  }
+
+  @Test
+  void listsOnlyTheCommonestReasons() throws Exception {
+    for (int id = 0; id < Dashboard.MAX_FALLBACKS + 3; id++) {
+      add("" + id, "host", new Report.Route(TransferPath.TCP, "reason " + id, List.of("0")));
+    }
+
+    assertThat(find("count(//*[@id='skua-fallbacks']/tbody/tr)"))
+        .isEqualTo("" + Dashboard.MAX_FALLBACKS);
+    assertThat(markup()).contains("3 more reasons");
+  }
+
+  @Test
+  void textFromPeersStaysText() throws Exception {
+    String text = "\"'><script>%s&amp;</script>";
+    add(text, text, new Report.Route(TransferPath.TCP, text, List.of(text)));
+
+    assertThat(find("count(//script)")).isEqualTo("0");
+    assertThat(find("//*[@id='skua-fallbacks']/tbody/tr/td[4]")).isEqualTo(text);
+    assertThat(find("//*[@id='skua-executors']/tbody/tr[2]/td[2]")).isEqualTo(text);
+    assertThat(find("//rect[@class='skua-tcp']/title")).startsWith(text);
+  }
+}
