@@ -13,6 +13,19 @@ import picocli.CommandLine.ScopeType;
 @Command(
     name = "skua",
     description = "Tools for Skua, a UCX shuffle transport for Spark and Hadoop.",
+    footer = {
+      "",
+      "Examples:",
+      "  skua demo          see whether Skua is faster here",
+      "  skua doctor        see which path this host can use, and why",
+      "  skua help bench    list the options of a command"
+    },
+    exitCodeListHeading = "%nExit status:%n",
+    exitCodeList = {
+      "0:Success.",
+      "1:A failure, such as results that differ or a path that does not work.",
+      "2:A mistake in the arguments, or a memory type that is not available."
+    },
     mixinStandardHelpOptions = true,
     versionProvider = Skua.Version.class,
     scope = ScopeType.INHERIT,

@@ -6,8 +6,28 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SkuaTest {
+  @ParameterizedTest
+  @ValueSource(strings = {"demo", "demo hadoop", "doctor", "bench", "bench hadoop", "perf"})
+  void helpGivesExitCodesAndExamplesThatParse(String command) {
+    StringWriter out = new StringWriter();
+
+    int status =
+        Skua.commandLine().setOut(new PrintWriter(out)).execute((command + " --help").split(" "));
+
+    assertThat(status).isZero();
+    assertThat(out.toString()).contains("Exit status:");
+    assertThat(out.toString().lines().dropWhile(line -> !line.equals("Examples:")).skip(1))
+        .isNotEmpty()
+        .allSatisfy(
+            example -> {
+              assertThat(example).startsWith("  skua " + command);
+              Skua.commandLine().parseArgs(example.substring("  skua ".length()).split(" "));
+            });
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

@@ -129,6 +129,13 @@ final class LoadingTest {
     assertThat(outcome.output()).contains("native library did not load", "java.io.tmpdir");
   }
 
+  @Test
+  void anotherArchitectureGivesAReason() throws Exception {
+    Child.Outcome outcome = Child.run(LoadingTest.class, "printReason", Map.of(), "-Dos.arch=vax");
+    assertThat(outcome.status()).as(outcome.output()).isZero();
+    assertThat(outcome.output()).contains("this jar has no build of it for linux-vax");
+  }
+
   static void printReason() {
     Binding.adviseHugePages(0, 0);
     for (int attempt = 0; attempt < 2; attempt++) {

@@ -34,6 +34,13 @@ import picocli.CommandLine.Spec;
     name = "bench",
     subcommands = HadoopBenchCommand.class,
     sortOptions = false,
+    footer = {
+      "",
+      "Examples:",
+      "  skua bench",
+      "  skua bench repartition tpch-q3 --rounds 5",
+      "  skua bench --master spark://HOST:7077 --spark-home /opt/spark --scale 10"
+    },
     description = {
       "Measures Skua against stock Spark, default and tuned, on real executors.",
       "With no arguments it takes ten to fifteen minutes on two cores."

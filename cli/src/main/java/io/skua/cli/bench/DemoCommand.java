@@ -25,6 +25,7 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "demo",
     subcommands = HadoopDemoCommand.class,
+    footer = {"", "Examples:", "  skua demo", "  skua demo --scale 0.1"},
     description =
         "Runs one shuffle on two real executors with and without Skua, and compares them.")
 public final class DemoCommand implements Callable<Integer> {

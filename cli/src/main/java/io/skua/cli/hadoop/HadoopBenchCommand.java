@@ -28,6 +28,12 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "hadoop",
     sortOptions = false,
+    footer = {
+      "",
+      "Examples:",
+      "  skua bench hadoop",
+      "  skua bench hadoop terasort --contenders default,skua"
+    },
     description =
         "Measures Skua against Hadoop's shuffle, default and tuned, on two NodeManagers on this host.")
 public final class HadoopBenchCommand implements Callable<Integer> {

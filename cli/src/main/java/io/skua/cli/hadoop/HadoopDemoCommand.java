@@ -19,6 +19,7 @@ import picocli.CommandLine.Spec;
 /** {@code skua demo hadoop}. */
 @Command(
     name = "hadoop",
+    footer = {"", "Examples:", "  skua demo hadoop --scale 0.1"},
     description = "Runs TeraSort on two NodeManagers with and without Skua, and compares them.")
 public final class HadoopDemoCommand implements Callable<Integer> {
   /** What {@link Workload#TERASORT} sorts at scale 1. */

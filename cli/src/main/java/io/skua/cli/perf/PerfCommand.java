@@ -32,6 +32,13 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "perf",
     sortOptions = false,
+    footer = {
+      "",
+      "Examples:",
+      "  skua perf get",
+      "  skua perf --memory cuda",
+      "  skua perf --listen 10.0.0.7"
+    },
     description = {
       "Measures the transport's bandwidth and latency by message size, and verifies the bytes.",
       "With no options it starts its own peer on this host."

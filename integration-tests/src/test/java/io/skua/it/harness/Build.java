@@ -29,7 +29,7 @@ public final class Build {
     return Path.of(property("java.home"), "bin", name);
   }
 
-  static String property(String name) {
+  public static String property(String name) {
     return Objects.requireNonNull(
         System.getProperty(name), name + " is unset: run the tests with Maven");
   }

@@ -1,16 +1,31 @@
 package io.skua.it.harness;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.regex.Pattern;
 import org.zeroturnaround.exec.InvalidExitValueException;
 import org.zeroturnaround.exec.ProcessExecutor;
 
 /** Runs a program to its end, with a deadline. */
 public final class Command {
   private Command() {}
+
+  /** Skips the calling test where a program is missing. */
+  public static void assumeOnPath(String program) {
+    assumeTrue(
+        Pattern.compile(File.pathSeparator)
+            .splitAsStream(System.getenv("PATH"))
+            .anyMatch(folder -> Files.isExecutable(Path.of(folder, program))),
+        program + " is not on PATH");
+  }
 
   static String output(String... command) throws IOException, InterruptedException {
     return output(Duration.ofMinutes(1), List.of(command));

@@ -1,15 +1,10 @@
 package io.skua.it.harness;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-
-import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 import org.apache.commons.io.FileUtils;
 
 /** Packages for the slow tests, installed into the user's cache on first use. */
@@ -34,7 +29,7 @@ public final class CondaForge {
       throws IOException, InterruptedException {
     Path prefix = cache().resolve(name + "-" + version);
     if (!isInstalled(name, prefix)) {
-      assumeTrue(hasMicromamba(), "micromamba, which installs " + prefix + ", is not on PATH");
+      Command.assumeOnPath("micromamba");
       FileUtils.deleteDirectory(prefix.toFile());
       List<String> command =
           new ArrayList<>(
@@ -59,12 +54,6 @@ public final class CondaForge {
     String[] records =
         prefix.resolve("conda-meta").toFile().list((dir, file) -> file.startsWith(name + "-"));
     return records != null && records.length > 0;
-  }
-
-  private static boolean hasMicromamba() {
-    return Pattern.compile(File.pathSeparator)
-        .splitAsStream(System.getenv("PATH"))
-        .anyMatch(folder -> Files.isExecutable(Path.of(folder, "micromamba")));
   }
 
   public static Path cache() {

@@ -27,6 +27,7 @@ import java.util.stream.Stream;
  */
 public final class Sandbox implements AutoCloseable {
   private static final List<String> NAMESPACES = List.of("--net", "--ipc", "--mount", "--uts");
+  private static final String RDMA_DEVICES = "/dev/infiniband";
   private static final boolean ROOT = new UnixSystem().getUid() == 0;
   private static final Optional<String> REFUSAL = probe();
 
@@ -40,7 +41,7 @@ public final class Sandbox implements AutoCloseable {
     this.scratch = scratch;
   }
 
-  static Sandbox open(Path scratch) throws IOException, InterruptedException {
+  public static Sandbox open(Path scratch) throws IOException, InterruptedException {
     String[] keep = {"sh", "-c", "echo; exec cat"};
     Process keeper = new ProcessBuilder(isAvailable() ? unshare(keep) : List.of(keep)).start();
     Sandbox sandbox = new Sandbox(keeper, scratch);
@@ -133,10 +134,23 @@ public final class Sandbox implements AutoCloseable {
 
   /** The command line that runs {@code command} in here, with no process in between. */
   List<String> enter(Path workingDirectory, List<String> command) {
+    return enter(NAMESPACES, workingDirectory, command);
+  }
+
+  /** The same, but with the host's network and RDMA devices: only the files are those of here. */
+  List<String> enterFiles(Path workingDirectory, List<String> command)
+      throws IOException, InterruptedException {
+    if (Files.isDirectory(Path.of(RDMA_DEVICES))) {
+      run("umount", RDMA_DEVICES);
+    }
+    return enter(List.of("--mount"), workingDirectory, command);
+  }
+
+  private List<String> enter(List<String> namespaces, Path workingDirectory, List<String> command) {
     List<String> line = new ArrayList<>();
     if (isAvailable()) {
       line.addAll(List.of("nsenter", "--target", Long.toString(keeper.pid())));
-      line.addAll(NAMESPACES);
+      line.addAll(namespaces);
       line.addAll(ROOT ? List.of() : List.of("--user", "--preserve-credentials"));
     }
     line.addAll(List.of("env", "--chdir", workingDirectory.toString()));
@@ -154,7 +168,7 @@ public final class Sandbox implements AutoCloseable {
     // No name server can be reached, and Spark resolves its own host name.
     run("hostname", "localhost");
     // With an RDMA device in sight, UCX would use it even within one host.
-    for (String folder : List.of("/dev/shm", "/dev/infiniband")) {
+    for (String folder : List.of("/dev/shm", RDMA_DEVICES)) {
       if (Files.isDirectory(Path.of(folder))) {
         run("mount", "-t", "tmpfs", "tmpfs", folder);
       }
@@ -164,7 +178,7 @@ public final class Sandbox implements AutoCloseable {
   /** Runs a command in here, in the folder of the run. */
   public String run(String... command) throws IOException, InterruptedException {
     assumeAvailable();
-    return Command.output(Duration.ofMinutes(1), enter(scratch, List.of(command)));
+    return Command.output(Duration.ofMinutes(5), enter(scratch, List.of(command)));
   }
 
   private static List<String> unshare(String... command) {

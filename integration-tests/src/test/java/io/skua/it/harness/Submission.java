@@ -189,6 +189,7 @@ public final class Submission {
       List<String> command = submitCommand(run, program);
       if (overRdma) {
         command.add(0, Build.file("bin/with-rdma").toString());
+        command = preparations.isEmpty() ? command : sandbox.enterFiles(run.root(), command);
       } else {
         command = sandbox.enter(run.root(), command);
       }

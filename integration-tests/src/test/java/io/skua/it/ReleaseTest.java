@@ -1,0 +1,176 @@
+package io.skua.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.skua.it.harness.Build;
+import io.skua.it.harness.Command;
+import io.skua.it.harness.Outcome;
+import io.skua.it.harness.Reference;
+import io.skua.it.harness.Sandbox;
+import io.skua.it.harness.Spark;
+import io.skua.it.harness.Submission;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.apache.commons.io.FileUtils;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What {@code bin/release} builds, used outside the checkout. */
+@Tag("slow")
+@Timeout(1260)
+class ReleaseTest {
+  private static final String VERSION = Build.property("skua.version");
+  private static final String BUNDLED_UCX = "(UCX 1.22.";
+
+  @TempDir static Path folder;
+  private static Path repository;
+  private static Path home;
+
+  @BeforeAll
+  @Timeout(1260)
+  static void release() throws Exception {
+    Sandbox.assumeAvailable();
+    Command.assumeOnPath("micromamba");
+    // Links to what is already downloaded, so that the developer's own repository gets no Skua.
+    repository = folder.resolve("repository");
+    run("cp", "--recursive", "--symbolic-link", Build.property("localRepository"), repository);
+    FileUtils.deleteDirectory(repository.resolve("io/skua").toFile());
+    run(
+        "env",
+        "MAVEN_OPTS=-Dmaven.repo.local=" + repository,
+        Build.file("bin/release"),
+        "--install");
+
+    Path unpacked = Files.createDirectory(folder.resolve("a folder with spaces"));
+    run("tar", "-C", unpacked, "-xf", Build.file("target/skua-" + VERSION + ".tar.gz"));
+    home = unpacked.resolve("skua-" + VERSION);
+  }
+
+  private static void run(Object... command) throws IOException, InterruptedException {
+    Command.output(
+        Duration.ofMinutes(20), List.of(command).stream().map(Object::toString).toList());
+  }
+
+  private static void removeUcx(Sandbox sandbox) throws IOException, InterruptedException {
+    sandbox.hideLibraries("libuc[mpst]\\.so.*");
+  }
+
+  private static Submission released(String name) {
+    return Submission.skua(name, Spark.fromMaven())
+        .conf("spark.jars", installed("skua-spark", ""))
+        .only("largeBlocks");
+  }
+
+  private static Path installed(String artifact, String suffix) {
+    return repository.resolve(
+        "io/skua/%1$s/%2$s/%1$s-%2$s%3$s.jar".formatted(artifact, VERSION, suffix));
+  }
+
+  @Test
+  void theJarAloneRunsOnSharedMemoryAndLeavesNothingBehind() throws Exception {
+    Outcome outcome = released("release").prepare(ReleaseTest::removeUcx).run();
+
+    Reference.assertHasStocksRows(outcome);
+    assertThat(outcome.remotePaths()).containsExactly("shm");
+    assertThat(outcome.executorLogs()).contains("by shm " + BUNDLED_UCX);
+    assertThat(outcome.leftoverFiles()).isEmpty();
+  }
+
+  @Test
+  void theJarAloneReachesRdma() throws Exception {
+    Outcome outcome =
+        released("release-rdma")
+            .prepare(ReleaseTest::removeUcx)
+            .overRdma()
+            // An emulated processor takes its time.
+            .conf("spark.shuffle.skua.timeout", "2min")
+            .run();
+
+    Reference.assertHasStocksRows(outcome);
+    assertThat(outcome.remotePaths()).containsExactly("rdma");
+    assertThat(outcome.executorLogs()).contains("by rdma " + BUNDLED_UCX);
+  }
+
+  @Test
+  void packagesFindsItInTheLocalRepositoryAndTheSitesUcxIsPreferred() throws Exception {
+    Outcome outcome =
+        Submission.stock("release-packages", Spark.fromMaven())
+            .conf("spark.shuffle.manager", "io.skua.spark.SkuaShuffleManager")
+            .conf("spark.jars.packages", "io.skua:skua-spark:" + VERSION)
+            .prepare(sandbox -> sandbox.run("ln", "-s", folder.toString(), "home/.m2"))
+            .only("largeBlocks")
+            .run();
+
+    Reference.assertHasStocksRows(outcome);
+    assertThat(outcome.remotePaths()).containsExactly("shm");
+    assertThat(outcome.executorLogs()).doesNotContain(BUNDLED_UCX);
+  }
+
+  @Test
+  void aNoexecTemporaryFolderIsAReasonForTcp() throws Exception {
+    Outcome outcome =
+        released("release-noexec")
+            .prepare(ReleaseTest::removeUcx)
+            .prepare(sandbox -> sandbox.run("mount", "-t", "tmpfs", "-onoexec", "tmpfs", "tmp"))
+            .run();
+
+    Reference.assertHasStocksRows(outcome);
+    assertThat(outcome.remotePaths()).containsExactly("tcp");
+    assertThat(outcome.executorLogs()).contains("java.io.tmpdir that is writable and not mounted");
+  }
+
+  @Test
+  void doctorsThatStartAtOnceAllFindSharedMemory(@TempDir Path temporary) throws Exception {
+    try (Sandbox sandbox = Sandbox.open(folder)) {
+      removeUcx(sandbox);
+      String output =
+          sandbox.run(
+              "env",
+              "JAVA_TOOL_OPTIONS=-Djava.io.tmpdir=" + temporary,
+              "sh",
+              "-c",
+              "seq 4 | xargs -P4 -I{} \"$0\" doctor --conf spark.shuffle.skua.require=shm",
+              home.resolve("bin/skua").toString());
+
+      assertThat(output.lines().filter(line -> line.contains(temporary + "/skua"))).hasSize(4);
+      assertThat(temporary).isEmptyDirectory();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"demo --scale 0.02", "demo hadoop --scale 0.1"})
+  void theDemosRunWithNoUcxAndNoNetwork(String arguments) throws Exception {
+    try (Sandbox sandbox = Sandbox.open(folder)) {
+      removeUcx(sandbox);
+      assertThat(sandbox.run("sh", "-c", "\"$0\" " + arguments, home + "/bin/skua"))
+          .containsPattern("shm: [1-9]");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "skua-spark, '', licenses/rdma-core",
+    "skua-hadoop, '', licenses/ucx",
+    "skua-spark, -sources, SkuaShuffleManager.java",
+    "skua-spark, -javadoc, SkuaShuffleManager.html",
+    "skua-hadoop, -sources, SkuaShuffleHandler.java",
+    "skua-hadoop, -javadoc, SkuaShuffleHandler.html",
+    "skua-transport, -javadoc, Exchange.html"
+  })
+  void artifactsComeWithLicencesSourcesAndJavadoc(String artifact, String suffix, String entry)
+      throws IOException {
+    try (ZipFile jar = new ZipFile(installed(artifact, suffix).toFile())) {
+      assertThat(jar.stream().map(ZipEntry::getName)).anyMatch(name -> name.contains(entry));
+    }
+  }
+}
