@@ -22,6 +22,7 @@ import org.apache.spark.storage.BlockManager;
 import org.apache.spark.storage.ShuffleBlockBatchId;
 import org.apache.spark.storage.ShuffleBlockId;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -230,6 +231,18 @@ class JobsTest {
         found.addAll(partition);
       }
       assertThat(found).isNotEmpty().containsExactlyInAnyOrderElementsOf(expected);
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void oneTaskReadsMorePartitionsThanTheHeapHasRoomForReaders() {
+    // A reader holds a frame of 64 KiB.
+    int partitions = (int) (Runtime.getRuntime().maxMemory() / (64 << 10)) + 1;
+    try (SparkSession spark = start("spark.sql.adaptive.enabled=false")) {
+      Dataset<Long> rows = spark.range(0, partitions, 1, 1).repartition(partitions).coalesce(1);
+      assertThat(rows.collectAsList()).hasSize(partitions);
+      assertThat(counter("bytesFetched.local")).isPositive();
     }
   }
 

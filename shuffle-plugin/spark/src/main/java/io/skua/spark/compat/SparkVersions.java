@@ -5,6 +5,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Objects;
@@ -124,6 +125,10 @@ public final class SparkVersions {
     try {
       return call.call();
     } catch (ReflectiveOperationException e) {
+      if (e instanceof InvocationTargetException) {
+        // The call was made, and it is Spark that failed.
+        Platform.throwException(e.getCause());
+      }
       throw new LinkageError(
           "Skua does not support this release of Spark. Unset spark.shuffle.manager.", e);
     }

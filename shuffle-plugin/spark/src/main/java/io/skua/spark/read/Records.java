@@ -16,11 +16,17 @@ abstract class Records extends AbstractIterator<Product2<Object, Object>> implem
   private final ShuffleReadMetricsReporter metrics;
   private long unreported;
   private boolean ended;
+  private Runnable atEnd = () -> {};
 
   Records(Ladder ladder, TaskContext context, ShuffleReadMetricsReporter metrics) {
     this.ladder = ladder;
     this.context = context;
     this.metrics = metrics;
+  }
+
+  /** Sets what happens once the last record has been read, and this has closed itself. */
+  final void atEnd(Runnable action) {
+    atEnd = action;
   }
 
   /** Whether a record is at hand, with no need to {@link #refill}. */
@@ -51,6 +57,7 @@ abstract class Records extends AbstractIterator<Product2<Object, Object>> implem
     if (!ended) {
       ended = true;
       close();
+      atEnd.run();
     }
     return false;
   }

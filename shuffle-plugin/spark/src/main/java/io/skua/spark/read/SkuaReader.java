@@ -20,7 +20,6 @@ import org.apache.spark.serializer.Serializer;
 import org.apache.spark.shuffle.BaseShuffleHandle;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.shuffle.ShuffleReader;
-import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 import scala.Product2;
 import scala.collection.Iterator;
@@ -56,9 +55,11 @@ public final class SkuaReader<K, C> implements ShuffleReader<K, C> {
   public Iterator<Product2<K, C>> read() {
     Ladder ladder = new Ladder(shared, plans, !(handle instanceof FramedHandle), context, metrics);
     // The ladder is already fetching, and making the serializer can fail.
-    context.addTaskCompletionListener((TaskCompletionListener) ended -> ladder.close());
+    Cleanup cleanup = new Cleanup(ladder::close);
+    context.addTaskCompletionListener(cleanup);
     Records records = records(ladder);
-    context.addTaskCompletionListener((TaskCompletionListener) ended -> records.close());
+    cleanup.replace(records::close);
+    records.atEnd(cleanup::cancel);
     ShuffleDependency<K, ?, C> dependency = handle.dependency();
     if (dependency.aggregator().isEmpty() && dependency.keyOrdering().isEmpty()) {
       return typed(records);
