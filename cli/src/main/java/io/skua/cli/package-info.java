@@ -1,4 +1,4 @@
-/** The {@code skua} command: its entry point, and what its subcommands share. */
+/** Internal. The {@code skua} command: its entry point, and what its subcommands share. */
 @NullMarked
 package io.skua.cli;
 

@@ -12,6 +12,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DoctorIT {
   @TempDir Path folder;
@@ -21,9 +23,11 @@ class DoctorIT {
     assumeFalse(Files.exists(Path.of("/sys/class/infiniband")), "this host has RDMA");
   }
 
-  @Test
-  void findsSharedMemoryAndSaysWhatRdmaLacks() throws Exception {
-    try (Launch doctor = Launch.start(folder, "doctor --json")) {
+  @ParameterizedTest
+  @ValueSource(strings = {"warn", "debug"})
+  void findsSharedMemoryAndSaysWhatRdmaLacks(String ucxLogLevel) throws Exception {
+    try (Launch doctor =
+        Launch.start(folder, "doctor --json", Map.of("UCX_LOG_LEVEL", ucxLogLevel))) {
       doctor.awaitStatus(0);
 
       JsonNode report = new ObjectMapper().readTree(doctor.out());

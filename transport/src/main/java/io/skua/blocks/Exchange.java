@@ -23,7 +23,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReadWriteLock;
@@ -134,9 +133,8 @@ public final class Exchange implements AutoCloseable {
             Runtime.getRuntime().availableProcessors(),
             device);
     client = transport.client(new Client.Identity(NAME, from.secret), new Counters());
-    Optional<Applications.Grant> grant = Optional.of(new Applications.Grant(from.secret, catalog));
     try {
-      address = transport.listen(from.address, NAME, application -> grant);
+      address = transport.listen(from.address, NAME, Applications.only(NAME, from.secret, catalog));
     } catch (IOException e) {
       transport.close();
       throw e;

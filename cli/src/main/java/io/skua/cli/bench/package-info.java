@@ -1,4 +1,6 @@
-/** The commands {@code bench} and {@code demo}, and the interleaved rounds that they run. */
+/**
+ * Internal. The commands {@code bench} and {@code demo}, and the interleaved rounds that they run.
+ */
 @NullMarked
 package io.skua.cli.bench;
 

@@ -42,11 +42,6 @@ public final class Application {
     replies = driver.inputReader(UTF_8);
   }
 
-  /** How this application shuffles. */
-  public Contender contender() {
-    return contender;
-  }
-
   /** Writes those of the workload's tables that are missing. */
   public void generateTables(Workload workload, Inputs inputs) throws IOException {
     ask(new Request(Action.GENERATE_TABLES, workload.id(), inputs));

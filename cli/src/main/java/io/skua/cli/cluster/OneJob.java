@@ -2,34 +2,35 @@ package io.skua.cli.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.skua.cli.Child;
 import io.skua.cli.CommandFailure;
 import io.skua.cli.Installation;
-import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.Writer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /** A Spark application of this module's that prints one answer and ends. */
 public record OneJob(String master, Path sparkHome, Map<String, String> userSettings) {
-  /** Returns the rest of the line that starts with the marker. */
-  public String run(Class<?> main, String marker) throws IOException {
+  /** Returns the answer. After a failure, the driver's log is kept. */
+  public String run(Class<?> main) throws IOException {
     Scratch scratch = Scratch.create(sparkHome, false, null);
     try {
       Process driver = new Launcher(sparkHome, scratch).start(master, arguments(main, scratch));
-      String answer = null;
-      try (BufferedReader output = driver.inputReader(UTF_8)) {
-        for (String line = output.readLine(); line != null; line = output.readLine()) {
-          answer = line.startsWith(marker) ? line.substring(marker.length()) : answer;
-        }
-      }
+      Optional<String> answer = Child.nextAnswer(driver, Child.MARKER);
+      driver.inputReader(UTF_8).transferTo(Writer.nullWriter());
       String end = Launcher.causeOfExit(driver, scratch);
-      if (answer == null) {
-        throw new CommandFailure("the Spark application failed: " + end);
+      if (answer.isEmpty()) {
+        Path log = Files.createTempFile("skua-driver-", ".log");
+        Files.write(log, Files.readAllBytes(scratch.driverLog()));
+        throw new CommandFailure("the Spark application failed: " + end + "\nIts log is " + log);
       }
-      return answer;
+      return answer.get();
     } finally {
       scratch.delete();
     }

@@ -1,4 +1,4 @@
-/** Configures, starts, commands and ends each contender's Spark application. */
+/** Internal. Configures, starts, commands and ends each contender's Spark application. */
 @NullMarked
 package io.skua.cli.cluster;
 

@@ -85,8 +85,7 @@ public final class DoctorCommand implements Callable<Integer> {
       path = diagnosis.path();
       hasRdma = false;
     } else {
-      String answer =
-          new OneJob(master, sparkHome, settings).run(SurveyJob.class, SurveyJob.ANSWER);
+      String answer = new OneJob(master, sparkHome, settings).run(SurveyJob.class);
       Survey survey = JSON.readValue(answer, Survey.class);
       findings = survey;
       path = survey.path();
@@ -112,9 +111,9 @@ public final class DoctorCommand implements Callable<Integer> {
     }
     System.setProperty("log4j2.configurationFile", "io/skua/cli/doctor/log4j2.properties");
     try {
-      Warnings.about(Attempt.sparkConf(settings))
+      Warnings.about(Station.sparkConf(settings))
           .forEach(warning -> spec.commandLine().getErr().println("skua: " + warning));
-      return Attempt.parse(settings).required();
+      return Station.parse(settings).required();
     } catch (IllegalArgumentException e) {
       throw mistake(String.valueOf(e.getMessage()));
     }

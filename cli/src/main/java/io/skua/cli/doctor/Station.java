@@ -7,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.skua.spark.config.SkuaConf;
 import io.skua.transport.Transport;
 import io.skua.transport.block.BlockList;
+import io.skua.transport.block.BlockSource;
 import io.skua.transport.block.DevicePattern;
 import io.skua.transport.client.Ask;
 import io.skua.transport.client.Client;
@@ -18,7 +19,8 @@ import io.skua.transport.server.Applications;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.Optional;
+import java.util.Map;
+import org.apache.spark.SparkConf;
 
 /** The transport as an executor with these settings would have it, serving only test patterns. */
 final class Station implements AutoCloseable {
@@ -35,16 +37,25 @@ final class Station implements AutoCloseable {
     client = transport.client(new Client.Identity(NAME, secret), new Counters());
   }
 
+  static SkuaConf parse(Map<String, String> settings) {
+    return SkuaConf.read(sparkConf(settings));
+  }
+
+  static SparkConf sparkConf(Map<String, String> settings) {
+    SparkConf conf = new SparkConf(false);
+    settings.forEach(conf::set);
+    return conf;
+  }
+
   /** Returns the port. */
   int listen(String host) throws IOException {
-    Optional<Applications.Grant> grant =
-        Optional.of(
-            new Applications.Grant(
-                secret,
-                (group, item) -> {
-                  throw new FileNotFoundException("the doctor has no blocks");
-                }));
-    return transport.listen(new InetSocketAddress(host, 0), NAME, any -> grant).getPort();
+    BlockSource none =
+        (group, item) -> {
+          throw new FileNotFoundException("the doctor has no blocks");
+        };
+    return transport
+        .listen(new InetSocketAddress(host, 0), NAME, Applications.only(NAME, secret, none))
+        .getPort();
   }
 
   UcxFindings ucx() throws IOException {

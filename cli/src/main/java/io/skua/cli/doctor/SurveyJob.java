@@ -1,8 +1,7 @@
 package io.skua.cli.doctor;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.skua.cli.Child;
 import io.skua.spark.config.SkuaConf;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -24,8 +23,6 @@ import scala.runtime.AbstractFunction1;
 
 /** The Spark application behind {@code doctor --master}. It prints a {@link Survey}. */
 public final class SurveyJob {
-  static final String ANSWER = "skua-answer ";
-
   /** All pairs of a small cluster, and a number that grows only with the size of a large one. */
   static final int PEERS_EACH = 16;
 
@@ -64,9 +61,7 @@ public final class SurveyJob {
         executors.add(findings.executor());
         pairs.addAll(findings.pairs());
       }
-      String survey = JSON.writeValueAsString(Survey.of(executors, pairs));
-      System.out.write((ANSWER + survey + "\n").getBytes(UTF_8));
-      System.out.flush();
+      Child.answer(JSON.writeValueAsString(Survey.of(executors, pairs)));
     }
   }
 

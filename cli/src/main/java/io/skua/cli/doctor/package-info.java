@@ -1,4 +1,6 @@
-/** {@code skua doctor}: which path a host or a cluster can use, and what is in the way. */
+/**
+ * Internal. {@code skua doctor}: which path a host or a cluster can use, and what is in the way.
+ */
 @NullMarked
 package io.skua.cli.doctor;
 

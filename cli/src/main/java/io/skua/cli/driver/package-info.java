@@ -1,4 +1,7 @@
-/** What runs in a contender's Spark driver: it takes requests and measures one job at a time. */
+/**
+ * Internal. What runs in a contender's Spark driver: it takes requests and measures one job at a
+ * time.
+ */
 @NullMarked
 package io.skua.cli.driver;
 

@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import io.skua.cli.Child;
 import io.skua.cli.CommandFailure;
 import io.skua.cli.Installation;
 import io.skua.cli.yarn.Contender;
@@ -28,6 +29,7 @@ final class DriverProcess implements AutoCloseable {
   private final Path logs;
   private final Process process;
   private boolean failed;
+  private boolean closed;
 
   /** With no folder for them, the logs are kept only after a failure. */
   DriverProcess(double scale, @Nullable Path keptLogs) throws IOException {
@@ -71,7 +73,7 @@ final class DriverProcess implements AutoCloseable {
   Run run(Workload workload, Contender contender) throws IOException {
     process.outputWriter(UTF_8).write(workload.name() + " " + contender.name() + "\n");
     process.outputWriter(UTF_8).flush();
-    String reply = process.inputReader(UTF_8).readLine();
+    String reply = Child.nextAnswer(process, Driver.MARKER).orElse(null);
     if (reply == null) {
       keepLogs();
       throw new CommandFailure(
@@ -82,13 +84,17 @@ final class DriverProcess implements AutoCloseable {
     return new ObjectMapper().readValue(reply, Run.class);
   }
 
-  /** After a close, the process was ended on purpose and the logs have gone. */
   private synchronized void keepLogs() {
+    if (closed) {
+      // The process was ended on purpose, and the logs have gone.
+      throw new CommandFailure("interrupted");
+    }
     failed = true;
   }
 
   @Override
   public synchronized void close() {
+    closed = true;
     process.destroy();
     process.onExit().completeOnTimeout(process, 1, MINUTES).join();
     process.destroyForcibly();

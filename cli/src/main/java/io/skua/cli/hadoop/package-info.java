@@ -1,4 +1,4 @@
-/** {@code skua demo hadoop} and {@code skua bench hadoop}. */
+/** Internal. {@code skua demo hadoop} and {@code skua bench hadoop}. */
 @NullMarked
 package io.skua.cli.hadoop;
 

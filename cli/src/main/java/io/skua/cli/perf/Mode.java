@@ -21,13 +21,7 @@ enum Mode {
   TransportSettings settings() {
     long registered = Buffers.DEFAULT.totalBytes() + Messages.SOURCE_BYTES;
     return new TransportSettings(
-        new UcxPolicy(
-            usesUcx() ? "" : "perf was asked for tcp",
-            false,
-            true,
-            "",
-            registered,
-            "spark.shuffle.skua."),
+        new UcxPolicy(usesUcx() ? "" : "perf was asked for tcp", false, true, "", registered, ""),
         this == PUT ? Access.PUT : Access.GET,
         Duration.ofSeconds(30),
         Buffers.DEFAULT,

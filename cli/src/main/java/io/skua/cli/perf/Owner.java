@@ -1,6 +1,7 @@
 package io.skua.cli.perf;
 
 import com.google.common.net.HostAndPort;
+import io.skua.cli.Child;
 import io.skua.cli.CommandFailure;
 import io.skua.transport.Transport;
 import io.skua.transport.memory.Device;
@@ -10,8 +11,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
 import java.net.InetSocketAddress;
-import java.nio.file.Path;
-import java.util.Optional;
+import java.util.List;
 import java.util.UUID;
 
 /** The end that has the bytes, and serves them in every mode. */
@@ -26,11 +26,12 @@ final class Owner implements AutoCloseable {
 
   Invitation listen(HostAndPort address) {
     Invitation asked = new Invitation(UUID.randomUUID().toString(), address.withDefaultPort(0));
-    Optional<Applications.Grant> grant =
-        Optional.of(new Applications.Grant(asked.secret(), messages));
     try {
       InetSocketAddress bound =
-          transport.listen(asked.socketAddress(), Invitation.NAME, application -> grant);
+          transport.listen(
+              asked.socketAddress(),
+              Invitation.NAME,
+              Applications.only(Invitation.NAME, asked.secret(), messages));
       return new Invitation(asked.key(), HostAndPort.fromParts(address.getHost(), bound.getPort()));
     } catch (IOException e) {
       throw new CommandFailure(e.getMessage() + ". Name one of this host's own addresses");
@@ -39,22 +40,16 @@ final class Owner implements AutoCloseable {
 
   /** Starts an owner on this host. It prints its invitation, and ends when its input does. */
   static Process spawn(MemoryKind kind, int ordinal) throws IOException {
-    return new ProcessBuilder(
-            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            "-cp",
-            System.getProperty("java.class.path"),
-            Owner.class.getName(),
-            kind.toString(),
-            String.valueOf(ordinal))
-        .redirectError(Redirect.INHERIT)
-        .start();
+    ProcessBuilder child = Child.command(Owner.class).redirectError(Redirect.INHERIT);
+    child.command().addAll(List.of(kind.toString(), String.valueOf(ordinal)));
+    return child.start();
   }
 
   /** Runs in the process that {@link #spawn} starts. */
   public static void main(String[] arguments) throws IOException {
     Device device = Device.open(MemoryKind.named(arguments[0]), Integer.parseInt(arguments[1]));
     try (Owner owner = new Owner(device)) {
-      System.out.println(owner.listen(HostAndPort.fromHost("127.0.0.1")));
+      Child.answer(owner.listen(HostAndPort.fromHost("127.0.0.1")).toString());
       System.in.transferTo(OutputStream.nullOutputStream());
     }
   }

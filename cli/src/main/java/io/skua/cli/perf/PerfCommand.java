@@ -1,8 +1,7 @@
 package io.skua.cli.perf;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.net.HostAndPort;
+import io.skua.cli.Child;
 import io.skua.cli.CommandFailure;
 import io.skua.cli.Conventions;
 import io.skua.cli.perf.Memories.End;
@@ -15,7 +14,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -129,16 +127,15 @@ public final class PerfCommand implements Callable<Integer> {
   private int measureOnThisHost(Device device) throws IOException, InterruptedException {
     Process owner = Owner.spawn(memories.kind(End.OWNER), memories.ordinal(End.OWNER));
     try {
-      String invitation = owner.inputReader(UTF_8).readLine();
-      if (invitation == null) {
-        throw new CommandFailure("the second process did not start. See its message above");
-      }
+      String invitation =
+          Child.nextAnswer(owner, Child.MARKER)
+              .orElseThrow(
+                  () ->
+                      new CommandFailure(
+                          "the second process did not start. See its message above"));
       return measure(new Invitation.Parser().convert(invitation), device);
     } finally {
-      owner.getOutputStream().close();
-      if (!owner.waitFor(10, TimeUnit.SECONDS)) {
-        owner.destroyForcibly();
-      }
+      Child.stop(owner);
     }
   }
 

@@ -26,8 +26,6 @@ import java.util.concurrent.CompletionException;
 
 /** Reads as a reducer does: by request, into pooled buffers. */
 final class PoolMeter implements Meter {
-  /** As many transfers as an owner serves for one client at once. */
-  private static final int WINDOW = 4;
 
   private static final int BUFFER_BYTES = Buffers.DEFAULT.bytes();
 
@@ -52,8 +50,8 @@ final class PoolMeter implements Meter {
   public String verify(int size) {
     for (int pass = 0; pass < 3; pass++) {
       List<Ask> asks = new ArrayList<>();
-      for (int slot = 0; slot < WINDOW; slot++) {
-        asks.addAll(asks(size, perBuffer(size), (pass * WINDOW + slot) * CHECK_STRIDE));
+      for (int slot = 0; slot < Wire.WINDOW; slot++) {
+        asks.addAll(asks(size, perBuffer(size), (pass * Wire.WINDOW + slot) * CHECK_STRIDE));
       }
       List<CompletableFuture<Batch>> running = asks.stream().map(peer::transfer).toList();
       for (int i = 0; i < asks.size(); i++) {
@@ -87,7 +85,7 @@ final class PoolMeter implements Meter {
   @Override
   public double megabytesPerSecond(int size, Duration time) {
     int count = perBuffer(size);
-    return 1e3 * size * count / nanosEach(asks(size, count, 0), WINDOW, time);
+    return 1e3 * size * count / nanosEach(asks(size, count, 0), Wire.WINDOW, time);
   }
 
   private double nanosEach(List<Ask> asks, int window, Duration time) {

@@ -1,4 +1,7 @@
-/** {@code skua perf}: the transport alone, between two processes, with no engine around it. */
+/**
+ * Internal. {@code skua perf}: the transport alone, between two processes, with no engine around
+ * it.
+ */
 @NullMarked
 package io.skua.cli.perf;
 

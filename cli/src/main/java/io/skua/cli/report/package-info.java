@@ -1,4 +1,4 @@
-/** Turns measured rounds into paired ratios, and those into a table, JSON and a chart. */
+/** Internal. Turns measured rounds into paired ratios, and those into a table, JSON and a chart. */
 @NullMarked
 package io.skua.cli.report;
 

@@ -1,4 +1,4 @@
-/** The benchmark's Spark jobs, each of which boils its output down to a digest. */
+/** Internal. The benchmark's Spark jobs, each of which boils its output down to a digest. */
 @NullMarked
 package io.skua.cli.workload;
 

@@ -54,7 +54,7 @@ public final class SkuaShuffleHandler extends ShuffleHandler {
       SKUA_LOG.info("Skua serves map outputs on port {}.", started.port());
     } catch (IOException e) {
       SKUA_LOG.warn(
-          "Skua {}. Reducers will fetch from this host by stock. Change {}port.",
+          "Skua {}. Reducers will fetch from this host by stock. Change {}port, or check yarn.nodemanager.bind-host.",
           e.getMessage(),
           SkuaConf.PREFIX);
     } catch (LinkageError e) {

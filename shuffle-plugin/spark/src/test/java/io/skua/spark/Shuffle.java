@@ -12,6 +12,7 @@ import io.skua.spark.store.ShuffleFiles;
 import io.skua.spark.write.SkuaWriter;
 import io.skua.spark.write.Workspaces;
 import io.skua.transport.client.Counters;
+import io.skua.transport.memory.Arena;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -79,7 +80,8 @@ public final class Shuffle {
     return new OutputStore(
         new ShuffleFiles(
             (IndexShuffleBlockResolver) SparkEnv.get().shuffleManager().shuffleBlockResolver()),
-        arenaBytes,
+        new Arena(arenaBytes),
+        false,
         othersReadFiles);
   }
 

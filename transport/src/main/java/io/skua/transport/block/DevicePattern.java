@@ -18,7 +18,7 @@ public final class DevicePattern implements BlockSource, AutoCloseable {
   public static final long GROUP = -2;
   public static final int MAX_BYTES = 1 << 20;
 
-  /** UCX changes its method with the size, and IPC has been seen to fail only from 16 KiB up. */
+  /** UCX changes its method with the size, and IPC can fail from 16 KiB up while less passes. */
   public static final List<Integer> SIZES = List.of(8, 4 << 10, 16 << 10, 128 << 10, MAX_BYTES);
 
   private final Device device;

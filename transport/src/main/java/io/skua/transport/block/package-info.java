@@ -1,4 +1,4 @@
-/** What an engine and the transport share: how blocks are named, stored and read. */
+/** Internal. What an engine and the transport share: how blocks are named, stored and read. */
 @NullMarked
 package io.skua.transport.block;
 

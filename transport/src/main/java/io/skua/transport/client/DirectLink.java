@@ -9,6 +9,7 @@ import io.skua.transport.config.TransferPath;
 import io.skua.transport.config.TransportSettings.Access;
 import io.skua.transport.handshake.Negotiation;
 import io.skua.transport.memory.Region;
+import io.skua.transport.memory.StillInUse;
 import io.skua.transport.protocol.Failures;
 import io.skua.transport.protocol.Message.Ping;
 import io.skua.transport.protocol.Message.Pong;
@@ -79,7 +80,7 @@ record DirectLink(UcxLink link, String lanes, Duration timeout) {
     Queue<Placement.Running<Reply>> running = new ArrayDeque<>();
     IOException failure = null;
     while (!running.isEmpty() || (failure == null && pieces.hasNext())) {
-      if (failure == null && pieces.hasNext() && running.size() < Placement.WINDOW) {
+      if (failure == null && pieces.hasNext() && running.size() < Wire.WINDOW) {
         Placement.Piece piece = pieces.next();
         running.add(new Placement.Running<>(piece, transfer(piece.ask(), piece.target())));
         continue;
@@ -99,7 +100,7 @@ record DirectLink(UcxLink link, String lanes, Duration timeout) {
     try {
       Reply reply = Failures.await(transfer.result());
       transfer.piece().check(reply.blockLengths(), reply.bytes());
-    } catch (Link.StillWritable e) {
+    } catch (StillInUse e) {
       CompletableFuture<Boolean> safe = new CompletableFuture<>();
       e.whenSafe(() -> safe.complete(true));
       // Nothing ever shows that an unanswered put has ended.

@@ -2,7 +2,7 @@ package io.skua.transport.client;
 
 import io.skua.transport.config.TransferPath;
 import io.skua.transport.memory.Region;
-import io.skua.transport.protocol.Failures;
+import io.skua.transport.memory.StillInUse;
 import io.skua.transport.protocol.Message.Reply;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
@@ -13,7 +13,7 @@ interface Link {
 
   /**
    * Fills the start of the buffer. Once the future is done, nothing more is written to the buffer,
-   * unless it failed with {@link StillWritable}.
+   * unless it failed with {@link StillInUse}.
    */
   CompletableFuture<Reply> transfer(Ask ask, Region buffer);
 
@@ -23,23 +23,6 @@ interface Link {
 
     Unavailable(String reason) {
       super(reason);
-    }
-  }
-
-  /** A put was never acknowledged, or a get could not be cancelled, and it may yet land. */
-  final class StillWritable extends IOException {
-    private static final long serialVersionUID = 1L;
-
-    private final transient CompletableFuture<Void> safe;
-
-    StillWritable(Throwable cause, CompletableFuture<Void> safe) {
-      super(Failures.describe(cause), cause);
-      this.safe = safe;
-    }
-
-    /** Runs the action once nothing more can land, which may be never. */
-    void whenSafe(Runnable action) {
-      safe.thenRun(action);
     }
   }
 }

@@ -46,6 +46,11 @@ public final class Peer {
     return log.status();
   }
 
+  /** Whether it had a connection and has none now, so that forgetting it leaves nothing open. */
+  public synchronized boolean hasHungUp() {
+    return route != null && !route.connection().isOpen() && connecting == null;
+  }
+
   /** Brings one buffer's worth, by the best link that works. */
   public CompletableFuture<Batch> transfer(Ask ask) {
     return route().thenCompose(current -> transfer(ask, current, current.best()));

@@ -10,8 +10,6 @@ import java.util.concurrent.CompletableFuture;
  * transfers. One thread uses it.
  */
 final class Placement {
-  /** As many transfers as an owner serves for one client at once. */
-  static final int WINDOW = 4;
 
   record Running<T>(Piece piece, CompletableFuture<T> result) {}
 

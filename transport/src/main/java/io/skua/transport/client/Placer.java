@@ -4,6 +4,7 @@ import io.skua.transport.block.BlockList;
 import io.skua.transport.config.TransferPath;
 import io.skua.transport.memory.Region;
 import io.skua.transport.protocol.Failures;
+import io.skua.transport.protocol.Wire;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
@@ -154,7 +155,7 @@ public final class Placer {
     TransferPath slowest = TransferPath.LOCAL;
     try {
       while (pieces.hasNext() || !running.isEmpty()) {
-        while (pieces.hasNext() && running.size() < Placement.WINDOW) {
+        while (pieces.hasNext() && running.size() < Wire.WINDOW) {
           Placement.Piece piece = pieces.next();
           running.add(new Placement.Running<>(piece, staged.transfer(piece.ask())));
         }

@@ -2,6 +2,7 @@ package io.skua.transport.client;
 
 import io.skua.transport.memory.BufferPool;
 import io.skua.transport.memory.Region;
+import io.skua.transport.memory.StillInUse;
 import io.skua.transport.protocol.Checksums;
 import io.skua.transport.protocol.Failures;
 import io.skua.transport.protocol.Message.Reply;
@@ -56,7 +57,7 @@ final class Receiver {
   }
 
   private void endExposure(@Nullable Throwable failure) {
-    if (failure != null && Failures.unwrap(failure) instanceof Link.StillWritable unsafe) {
+    if (failure != null && Failures.unwrap(failure) instanceof StillInUse unsafe) {
       quota.endExposure(true);
       unsafe.whenSafe(quota::regain);
     } else {
@@ -68,7 +69,7 @@ final class Receiver {
     if (failure == null) {
       return;
     }
-    if (Failures.unwrap(failure) instanceof Link.StillWritable unsafe) {
+    if (Failures.unwrap(failure) instanceof StillInUse unsafe) {
       pool.retire(buffer);
       unsafe.whenSafe(() -> pool.restore(buffer));
     } else {

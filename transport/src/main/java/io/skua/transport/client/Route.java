@@ -38,7 +38,11 @@ record Route(Connection connection, @Nullable UcxLink ucx, String detail, boolea
     }
     if (!receiver.canAffordUcx()) {
       return completedFuture(
-          new Route(connection, null, "too many UCX transfers have failed", access == Access.GET));
+          new Route(
+              connection,
+              null,
+              "too many UCX transfers have failed, and their buffers are not yet safe to use",
+              access == Access.GET));
     }
     return UcxLink.attach(connection, driver, ours.capabilities(), access)
         .thenCompose(link -> tested(link, receiver))

@@ -4,6 +4,7 @@ import io.skua.transport.config.TransferPath;
 import io.skua.transport.config.TransportSettings.Access;
 import io.skua.transport.handshake.Capabilities;
 import io.skua.transport.memory.Region;
+import io.skua.transport.memory.StillInUse;
 import io.skua.transport.protocol.Failures;
 import io.skua.transport.protocol.Message.Attach;
 import io.skua.transport.protocol.Message.Attached;
@@ -34,6 +35,12 @@ record UcxLink(
               connection.onClose(channel::close);
               return channel
                   .path()
+                  .whenComplete(
+                      (path, failure) -> {
+                        if (failure != null) {
+                          channel.close();
+                        }
+                      })
                   .thenApply(path -> new UcxLink(connection, driver, channel, access, path));
             });
   }
@@ -59,16 +66,8 @@ record UcxLink(
       leased += extent.length();
     }
     return leased == reply.bytes()
-        ? channel.get(reply.lease(), buffer).exceptionally(UcxLink::uncancelled)
+        ? channel.get(reply.lease(), buffer)
         : CompletableFuture.failedFuture(new ProtocolException("a lease has the wrong size"));
-  }
-
-  private static Void uncancelled(Throwable failure) {
-    Throwable cause = Failures.unwrap(failure);
-    throw new CompletionException(
-        cause instanceof UcxChannel.StillRunning running
-            ? new StillWritable(cause, running.end())
-            : cause);
   }
 
   private CompletableFuture<Reply> offer(Ask ask, Region buffer) {
@@ -89,7 +88,7 @@ record UcxLink(
     throw new CompletionException(
         cause instanceof Unavailable || cause instanceof Connection.NotSent
             ? cause
-            : new StillWritable(cause, new CompletableFuture<>()));
+            : new StillInUse(Failures.describe(cause), cause, new CompletableFuture<>()));
   }
 
   void close() {

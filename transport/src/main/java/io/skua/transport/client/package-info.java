@@ -1,4 +1,6 @@
-/** The reader's side: the links to a peer, the ladder between them, and pipelined fetches. */
+/**
+ * Internal. The reader's side: the links to a peer, the ladder between them, and pipelined fetches.
+ */
 @NullMarked
 package io.skua.transport.client;
 

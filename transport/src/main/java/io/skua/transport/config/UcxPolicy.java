@@ -22,4 +22,11 @@ public record UcxPolicy(
   public boolean enabled() {
     return whyOff.isEmpty();
   }
+
+  /**
+   * Fills the prefix into advice about a setting. With no prefix there are no settings to advise.
+   */
+  public String advice(String template) {
+    return settingPrefix.isEmpty() ? "" : template.replace("%s", settingPrefix);
+  }
 }

@@ -1,4 +1,4 @@
-/** The transport's settings, and the names of its paths. */
+/** Internal. The transport's settings, and the names of its paths. */
 @NullMarked
 package io.skua.transport.config;
 

@@ -1,4 +1,4 @@
-/** How two peers come to trust each other, and to agree on a path. */
+/** Internal. How two peers come to trust each other, and to agree on a path. */
 @NullMarked
 package io.skua.transport.handshake;
 

@@ -48,7 +48,12 @@ public final class BufferPool implements AutoCloseable {
       return CompletableFuture.failedFuture(exhausted());
     }
     if (slab == null) {
-      slab = Slab.onHost(Math.multiplyExact(bufferBytes, capacity));
+      try {
+        slab = Slab.onHost(Math.multiplyExact(bufferBytes, capacity));
+      } catch (IllegalStateException e) {
+        return CompletableFuture.failedFuture(
+            new IOException("no transfer buffers could be made: " + e.getMessage(), e));
+      }
       slab.pinFor(device);
       for (int i = 0; i < capacity; i++) {
         free.add(new Region(slab, i * bufferBytes, bufferBytes));

@@ -1,4 +1,7 @@
-/** Native memory that UCX can register: a few large slabs, lent out in pieces under a budget. */
+/**
+ * Internal. Native memory that UCX can register: a few large slabs, lent out in pieces under a
+ * budget.
+ */
 @NullMarked
 package io.skua.transport.memory;
 

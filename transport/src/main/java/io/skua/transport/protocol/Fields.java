@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Reads what {@link MessageWriter} writes. No count is believed beyond the bytes that are there.
+ * Reads and writes the fields of messages. No count is believed beyond the bytes that are there.
  */
 final class Fields {
   private Fields() {}
@@ -93,5 +93,44 @@ final class Fields {
       case LEASE -> 1;
       case PUT -> 2;
     };
+  }
+
+  static void bytes(ByteBuf out, byte[] bytes) {
+    out.writeInt(bytes.length).writeBytes(bytes);
+  }
+
+  static void text(ByteBuf out, String text) {
+    bytes(out, text.substring(0, Math.min(text.length(), Wire.MAX_TEXT_CHARS)).getBytes(UTF_8));
+  }
+
+  static void map(ByteBuf out, Map<String, String> map) {
+    out.writeInt(map.size());
+    map.forEach(
+        (key, value) -> {
+          text(out, key);
+          text(out, value);
+        });
+  }
+
+  static void longs(ByteBuf out, long[] values) {
+    out.writeInt(values.length);
+    for (long value : values) {
+      out.writeLong(value);
+    }
+  }
+
+  static void blocks(ByteBuf out, BlockList blocks) {
+    out.writeLong(blocks.group()).writeInt(blocks.size());
+    for (int i = 0; i < blocks.size(); i++) {
+      out.writeLong(blocks.item(i)).writeInt(blocks.firstPart(i)).writeInt(blocks.endPart(i));
+    }
+  }
+
+  static void extents(ByteBuf out, List<Extent> extents) {
+    out.writeInt(extents.size());
+    for (Extent extent : extents) {
+      bytes(out.writeLong(extent.slab()), extent.key());
+      out.writeLong(extent.address()).writeInt(extent.length());
+    }
   }
 }

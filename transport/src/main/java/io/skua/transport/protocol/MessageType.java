@@ -29,9 +29,9 @@ record MessageType<M extends Message>(
               Hello.class,
               (m, out) -> {
                 out.writeInt(m.minVersion()).writeInt(m.maxVersion());
-                MessageWriter.text(out, m.application());
-                MessageWriter.text(out, m.server());
-                MessageWriter.bytes(out, m.nonce());
+                Fields.text(out, m.application());
+                Fields.text(out, m.server());
+                Fields.bytes(out, m.nonce());
               },
               in ->
                   new Hello(
@@ -43,44 +43,44 @@ record MessageType<M extends Message>(
           new MessageType<>(
               Refusal.class,
               (m, out) ->
-                  MessageWriter.text(out.writeLong(m.id()).writeBoolean(m.ucxFailed()), m.reason()),
+                  Fields.text(out.writeLong(m.id()).writeBoolean(m.ucxFailed()), m.reason()),
               in -> new Refusal(in.readLong(), in.readBoolean(), Fields.text(in))),
           new MessageType<>(
               Challenge.class,
-              (m, out) -> MessageWriter.bytes(out.writeInt(m.version()), m.nonce()),
+              (m, out) -> Fields.bytes(out.writeInt(m.version()), m.nonce()),
               in -> new Challenge(in.readInt(), Fields.bytes(in))),
           new MessageType<>(
               Response.class,
-              (m, out) -> MessageWriter.bytes(out, m.proof()),
+              (m, out) -> Fields.bytes(out, m.proof()),
               in -> new Response(Fields.bytes(in))),
           new MessageType<>(
               Welcome.class,
               (m, out) -> {
-                MessageWriter.bytes(out, m.proof());
-                MessageWriter.map(out, m.capabilities());
+                Fields.bytes(out, m.proof());
+                Fields.map(out, m.capabilities());
               },
               in -> new Welcome(Fields.bytes(in), Fields.map(in))),
           new MessageType<>(
               Attach.class,
               (m, out) -> {
-                MessageWriter.map(out.writeLong(m.id()), m.capabilities());
-                MessageWriter.bytes(out, m.workerAddress());
+                Fields.map(out.writeLong(m.id()), m.capabilities());
+                Fields.bytes(out, m.workerAddress());
               },
               in -> new Attach(in.readLong(), Fields.map(in), Fields.bytes(in))),
           new MessageType<>(
               Attached.class,
-              (m, out) -> MessageWriter.bytes(out.writeLong(m.id()), m.workerAddress()),
+              (m, out) -> Fields.bytes(out.writeLong(m.id()), m.workerAddress()),
               in -> new Attached(in.readLong(), Fields.bytes(in))),
           new MessageType<>(
               Request.class,
               (m, out) -> {
                 out.writeLong(m.id()).writeByte(Fields.code(m.delivery()));
-                MessageWriter.blocks(out, m.blocks());
+                Fields.blocks(out, m.blocks());
                 out.writeLong(m.offset())
                     .writeInt(m.maxBytes())
                     .writeBoolean(m.checksum())
                     .writeBoolean(m.direct());
-                MessageWriter.extents(out, m.target());
+                Fields.extents(out, m.target());
               },
               in ->
                   new Request(
@@ -96,8 +96,8 @@ record MessageType<M extends Message>(
               Reply.class,
               (m, out) -> {
                 out.writeLong(m.id()).writeByte(Fields.code(m.delivery()));
-                MessageWriter.longs(out, m.blockLengths());
-                MessageWriter.extents(out.writeInt(m.bytes()).writeInt(m.crc()), m.lease());
+                Fields.longs(out, m.blockLengths());
+                Fields.extents(out.writeInt(m.bytes()).writeInt(m.crc()), m.lease());
               },
               in ->
                   new Reply(

@@ -14,8 +14,8 @@ public final class PeerLimit {
   public PeerLimit(TransportSettings settings) {
     places = new Semaphore(settings.maxPeers());
     refusal =
-        "the limit of %d peers is reached. Raise %smaxPeers"
-            .formatted(settings.maxPeers(), settings.ucx().settingPrefix());
+        "the limit of %d peers is reached%s"
+            .formatted(settings.maxPeers(), settings.ucx().advice(". Raise %smaxPeers"));
   }
 
   /** Gives the channel a place until it closes, if there is one. */

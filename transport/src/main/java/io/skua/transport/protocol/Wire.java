@@ -16,6 +16,11 @@ public final class Wire {
   /** Only a direct transfer can be larger than a buffer. */
   public static final int MAX_TRANSFER_BYTES = 128 << 20;
 
+  /**
+   * An owner serves this many transfers for one client at once, so asking for more gains nothing.
+   */
+  public static final int WINDOW = 4;
+
   /** Longer text is cut before it is sent. */
   static final int MAX_TEXT_CHARS = 1000;
 

@@ -1,4 +1,4 @@
-/** The messages on a Netty connection, and their bytes. */
+/** Internal. The messages on a Netty connection, and their bytes. */
 @NullMarked
 package io.skua.transport.protocol;
 

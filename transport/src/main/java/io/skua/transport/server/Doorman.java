@@ -99,7 +99,9 @@ final class Doorman extends SimpleChannelInboundHandler<Message> {
       return;
     }
     if (!grant.share().admit(context.channel())) {
-      refuse(context, "this application has its full share of connections there");
+      refuse(
+          context,
+          "this application has its full share of connections there. Raise maxPeers there");
       return;
     }
     decided = true;

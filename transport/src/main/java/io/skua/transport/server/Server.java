@@ -1,5 +1,7 @@
 package io.skua.transport.server;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -53,7 +55,8 @@ public final class Server {
             .bind(address);
     if (!bound.awaitUninterruptibly(context.timeout().toMillis()) || !bound.isSuccess()) {
       bound.channel().close();
-      throw new IOException("cannot listen on " + address + ": " + bound.cause(), bound.cause());
+      Object reason = requireNonNullElse(bound.cause(), "the system did not answer in time");
+      throw new IOException("cannot listen on " + address + ": " + reason, bound.cause());
     }
     return (InetSocketAddress) bound.channel().localAddress();
   }

@@ -22,6 +22,7 @@ import io.skua.transport.protocol.Message.Pong;
 import io.skua.transport.protocol.Message.Refusal;
 import io.skua.transport.protocol.Message.Release;
 import io.skua.transport.protocol.Message.Request;
+import io.skua.transport.protocol.Wire;
 import io.skua.transport.ucx.Ucx;
 import io.skua.transport.ucx.UcxChannel;
 import io.skua.transport.ucx.UcxDriver;
@@ -46,9 +47,6 @@ import org.slf4j.LoggerFactory;
  */
 final class Session extends SimpleChannelInboundHandler<Message> {
   private static final Logger LOG = LoggerFactory.getLogger(Session.class);
-
-  /** A client that stalls holds no more staging buffers than this. */
-  private static final int MAX_ACTIVE = 4;
 
   /** Far more than a client has buffers to ask with. */
   private static final int MAX_WAITING = 256;
@@ -115,7 +113,7 @@ final class Session extends SimpleChannelInboundHandler<Message> {
   }
 
   private void serveWaiting() {
-    while (active < MAX_ACTIVE && !waiting.isEmpty()) {
+    while (active < Wire.WINDOW && !waiting.isEmpty()) {
       Request request = waiting.remove();
       active++;
       share.begin(() -> serve(request));

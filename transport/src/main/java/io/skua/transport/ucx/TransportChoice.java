@@ -70,9 +70,7 @@ record TransportChoice(Set<String> transports, String obstacle) {
             .formatted(
                 selection,
                 new TreeSet<>(available),
-                selected.contains("tcp")
-                    ? ", and tcp needs " + policy.settingPrefix() + "ucxTcp=true"
-                    : ""));
+                selected.contains("tcp") ? policy.advice(", and tcp needs %sucxTcp=true") : ""));
   }
 
   /** Shared memory could hide this for as long as every peer is on this host. */

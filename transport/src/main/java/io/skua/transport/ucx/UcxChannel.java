@@ -7,6 +7,8 @@ import io.skua.transport.handshake.TransportKind;
 import io.skua.transport.memory.MemoryKind;
 import io.skua.transport.memory.Region;
 import io.skua.transport.memory.Slab;
+import io.skua.transport.memory.StillInUse;
+import io.skua.transport.protocol.Failures;
 import io.skua.transport.protocol.Message.Extent;
 import io.skua.ucp.UcpEndpoint;
 import io.skua.ucp.UcpException;
@@ -25,30 +27,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One-sided transfers with one peer. The first failure or missed deadline ends the channel, and its
- * transfers fail only once UCX has let go of their local memory, or else with {@link StillRunning}.
+ * transfers fail only once UCX has let go of their local memory, or else with {@link StillInUse}.
  * Any thread may call the public methods; all else belongs to the driver's thread.
  */
 public final class UcxChannel implements AutoCloseable {
-  /**
-   * UCX could not cancel a failed transfer. While a peer's shared-memory queue is full, the gets in
-   * it outlive a forced close, and land when the peer runs again.
-   */
-  public static final class StillRunning extends IOException {
-    private static final long serialVersionUID = 1L;
-
-    private final transient CompletableFuture<Void> end;
-
-    StillRunning(IOException cause, CompletableFuture<Void> end) {
-      super(cause.getMessage(), cause);
-      this.end = end;
-    }
-
-    /** Completes when UCX lets go of the local memory, which may be never. */
-    public CompletableFuture<Void> end() {
-      return end;
-    }
-  }
-
   /** A cancellation that can succeed takes only a few turns of the worker. */
   private static final long CANCEL_NANOS = Duration.ofMillis(200).toNanos();
 
@@ -343,7 +325,7 @@ public final class UcxChannel implements AutoCloseable {
     void failWhileRunning(IOException cause) {
       if (lateEnd == null) {
         lateEnd = new CompletableFuture<>();
-        result.completeExceptionally(new StillRunning(cause, lateEnd));
+        result.completeExceptionally(new StillInUse(Failures.describe(cause), cause, lateEnd));
       }
     }
   }

@@ -57,7 +57,13 @@ public final class UcxDriver implements AutoCloseable {
     this.worker = worker;
     this.timeout = timeout;
     this.registrations = new Registrations(context);
-    this.address = worker.address();
+    try {
+      this.address = worker.address();
+    } catch (UcpException e) {
+      // It must not outlive its context.
+      worker.close();
+      throw e;
+    }
   }
 
   /** Whoever has this can read and write this process's memory. */

@@ -76,6 +76,12 @@ final class UcxTrial {
     }
     // The JVM itself may print first.
     Matcher result = RESULT.matcher(new String(child.getInputStream().readAllBytes(), UTF_8));
+    if (child.exitValue() == 1) {
+      // UCX ends a process by a signal, so this is the JVM's own status.
+      return TransportChoice.unusable(
+          "the JVM that tries UCX exited with status 1. Check this host's limits on memory and"
+              + " processes");
+    }
     if (child.exitValue() != 0 || !result.find()) {
       return TransportChoice.unusable("UCX crashed with status " + child.exitValue() + advice);
     }
@@ -109,6 +115,8 @@ final class UcxTrial {
                   arguments[5]));
     } catch (IOException e) {
       choice = TransportChoice.unusable(String.valueOf(e.getMessage()));
+    } catch (RuntimeException | LinkageError e) {
+      choice = TransportChoice.unusable("UCX did not start: " + e);
     }
     String result =
         "skua[" + String.join(",", choice.transports()) + "]" + choice.obstacle() + "\n";

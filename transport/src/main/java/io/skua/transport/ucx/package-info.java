@@ -1,4 +1,4 @@
-/** Starting UCX safely, and the one thread that drives it. */
+/** Internal. Starting UCX safely, and the one thread that drives it. */
 @NullMarked
 package io.skua.transport.ucx;
 

@@ -23,7 +23,6 @@ import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 
@@ -75,10 +74,8 @@ public final class Node implements AutoCloseable {
 
   /** Returns the port. */
   public int listen() throws IOException {
-    Applications.Grant grant = new Applications.Grant(SECRET.getBytes(UTF_8), source);
     return transport
-        .listen(
-            loopback(0), SERVER, name -> Optional.of(grant).filter(any -> name.equals(APPLICATION)))
+        .listen(loopback(0), SERVER, Applications.only(APPLICATION, SECRET.getBytes(UTF_8), source))
         .getPort();
   }
 

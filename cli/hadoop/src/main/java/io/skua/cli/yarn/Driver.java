@@ -22,6 +22,9 @@ import org.slf4j.LoggerFactory;
  * each job on a new cluster, and answers with a {@link Run} as a line of JSON.
  */
 public final class Driver {
+  /** Precedes each reply, since the JVM prints to standard output too. */
+  public static final String MARKER = "skua-run ";
+
   /** Ahead of the hook that closes Hadoop's file systems. */
   private static final int HOOK_PRIORITY = 50;
 
@@ -51,7 +54,7 @@ public final class Driver {
       for (String line = requests.readLine(); line != null; line = requests.readLine()) {
         String[] words = line.split(" ", 2);
         Run run = driver.run(Workload.valueOf(words[0]), Contender.valueOf(words[1]));
-        replies.println(new ObjectMapper().writeValueAsString(run));
+        replies.println(MARKER + new ObjectMapper().writeValueAsString(run));
       }
     } catch (Exception | LinkageError e) {
       LoggerFactory.getLogger(Driver.class).error("The job failed.", e);

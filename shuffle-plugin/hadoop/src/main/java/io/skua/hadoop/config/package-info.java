@@ -1,4 +1,4 @@
-/** Skua's settings in Hadoop. */
+/** Internal. Skua's settings in Hadoop. */
 @NullMarked
 package io.skua.hadoop.config;
 

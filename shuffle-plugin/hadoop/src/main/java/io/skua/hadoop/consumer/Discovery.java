@@ -8,17 +8,37 @@ import java.net.InetSocketAddress;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import javax.crypto.SecretKey;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.security.SecureShuffleUtils;
 import org.apache.hadoop.mapreduce.task.reduce.MapHost;
+import org.apache.hadoop.util.Daemon;
 
-/** Asks NodeManagers for their {@link Announcement}. Any thread that can wait may call it. */
+/** Asks NodeManagers for their {@link Announcement}. Any thread may call it. */
 record Discovery(TaskAttemptID reducer, SecretKey token, Duration timeout) {
   /** Where a host serves, and the mean size of a few of its segments. */
   record Found(InetSocketAddress address, long segmentBytes) {}
 
-  Found ask(MapHost host, Collection<TaskAttemptID> maps) throws IOException {
+  /** Returns once the answer is in. */
+  CompletableFuture<Found> askHere(MapHost host, Collection<TaskAttemptID> maps) {
+    try {
+      return CompletableFuture.completedFuture(ask(host, maps));
+    } catch (IOException | RuntimeException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  /**
+   * Returns at once: a network thread may be the one that reconnects, and must not wait for HTTP.
+   */
+  CompletableFuture<Found> askAside(MapHost host) {
+    return CompletableFuture.completedFuture(host)
+        .thenComposeAsync(same -> askHere(host, List.of()), work -> new Daemon(work).start());
+  }
+
+  private Found ask(MapHost host, Collection<TaskAttemptID> maps) throws IOException {
     StringBuilder request = new StringBuilder(Announcement.PATH);
     request.append("?job=").append(reducer.getJobID());
     request.append("&reduce=").append(reducer.getTaskID().getId());
@@ -37,7 +57,8 @@ record Discovery(TaskAttemptID reducer, SecretKey token, Duration timeout) {
       int status = http.getResponseCode();
       int port = http.getHeaderFieldInt(Announcement.PORT_HEADER, 0);
       if (status == HttpURLConnection.HTTP_BAD_REQUEST) {
-        throw new IOException("its NodeManager does not run SkuaShuffleHandler");
+        throw new IOException(
+            "its NodeManager does not run SkuaShuffleHandler, or has logged why Skua is off there");
       } else if (status != HttpURLConnection.HTTP_OK || port < 1 || port > 65535) {
         throw new IOException(
             "its NodeManager answered with HTTP status " + status + " and no port");

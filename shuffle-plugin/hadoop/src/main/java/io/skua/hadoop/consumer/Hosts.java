@@ -12,7 +12,6 @@ import io.skua.transport.client.Peer;
 import io.skua.transport.config.Requirement;
 import io.skua.transport.config.TransferPath;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.List;
@@ -20,9 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import javax.crypto.SecretKey;
 import org.apache.hadoop.mapred.ShuffleConsumerPlugin.Context;
@@ -37,14 +34,6 @@ import org.slf4j.LoggerFactory;
  */
 final class Hosts implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Hosts.class);
-
-  /** A network thread may be the one that reconnects, and must not wait for HTTP. */
-  private static final Executor OWN_THREAD =
-      work -> {
-        Thread thread = new Thread(work, "skua-discovery");
-        thread.setDaemon(true);
-        thread.start();
-      };
 
   /** Each fetch reads up to 4 buffers ahead, and what the pool can't keep moves to the heap. */
   private static final int MAX_FETCHES = 5;
@@ -95,29 +84,15 @@ final class Hosts implements AutoCloseable {
 
   private Peer connect(MapHost host, Collection<TaskAttemptID> maps) {
     // The first answer is waited for here, since it says whether UCX will pay.
-    Queue<CompletableFuture<InetSocketAddress>> answered =
-        new ArrayDeque<>(List.of(locate(host, maps, Runnable::run)));
+    Queue<CompletableFuture<Discovery.Found>> answered =
+        new ArrayDeque<>(List.of(discovery.askHere(host, maps)));
+    answered.element().thenAccept(found -> saw(found.segmentBytes()));
     return client.peer(
         Segments.SERVER,
         host.getHostName(),
-        () -> answered.isEmpty() ? locate(host, List.of(), OWN_THREAD) : answered.remove());
-  }
-
-  private CompletableFuture<InetSocketAddress> locate(
-      MapHost host, Collection<TaskAttemptID> sample, Executor thread) {
-    return CompletableFuture.supplyAsync(
-        () -> {
-          try {
-            Discovery.Found found = discovery.ask(host, sample);
-            if (!sample.isEmpty()) {
-              saw(found.segmentBytes());
-            }
-            return found.address();
-          } catch (IOException e) {
-            throw new CompletionException(e);
-          }
-        },
-        thread);
+        () ->
+            (answered.isEmpty() ? discovery.askAside(host) : answered.remove())
+                .thenApply(Discovery.Found::address));
   }
 
   private Peer peer(MapHost host) {

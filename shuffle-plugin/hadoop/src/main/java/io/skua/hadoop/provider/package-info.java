@@ -1,4 +1,4 @@
-/** The NodeManager's side: serves each job its own map outputs. */
+/** Internal. The NodeManager's side: serves each job its own map outputs. */
 @NullMarked
 package io.skua.hadoop.provider;
 

@@ -1,4 +1,6 @@
-/** What a NodeManager and a reducer agree on, although they may run different releases. */
+/**
+ * Internal. What a NodeManager and a reducer agree on, although they may run different releases.
+ */
 @NullMarked
 package io.skua.hadoop.wire;
 

@@ -32,6 +32,9 @@ public final class Membership implements Peers, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
   private static final int MAX_PORT = 65535;
 
+  /** Dynamic allocation goes through any number. Past this, those that have left are forgotten. */
+  private static final int KEPT_PEERS = 1024;
+
   private final Transport transport;
   private final Client client;
   private final Discovery discovery;
@@ -56,17 +59,12 @@ public final class Membership implements Peers, AutoCloseable {
     byte[] secret =
         (security.isAuthenticationEnabled() ? security.getSecretKey() : application)
             .getBytes(UTF_8);
-    Applications.Grant grant = new Applications.Grant(secret, store);
     host = env.blockManager().blockManagerId().host();
     InetSocketAddress address = new InetSocketAddress(host, conf.port());
     onLoopback = !address.isUnresolved() && address.getAddress().isLoopbackAddress();
     descriptor =
         new Descriptor(
-            env.executorId(),
-            listen(
-                env,
-                address,
-                asked -> Optional.of(grant).filter(any -> asked.equals(application))));
+            env.executorId(), listen(env, address, Applications.only(application, secret, store)));
     client = transport.client(new Client.Identity(application, secret), counters);
     discovery = new Discovery(env.blockManager().blockStoreClient(), timeout);
   }
@@ -85,9 +83,11 @@ public final class Membership implements Peers, AutoCloseable {
       } catch (IOException e) {
         if (port >= lastPort) {
           LOG.warn(
-              "Skua {}. Peers will fetch from this executor by stock. Change"
-                  + " spark.shuffle.skua.port, or raise spark.port.maxRetries.",
-              e.getMessage());
+              "Skua {}. Peers will fetch from this executor by stock. {}.",
+              e.getMessage(),
+              port == 0
+                  ? "Give the executor a host name that is one of its machine's own addresses"
+                  : "Change spark.shuffle.skua.port, or raise spark.port.maxRetries");
           return 0;
         }
       }
@@ -123,6 +123,9 @@ public final class Membership implements Peers, AutoCloseable {
   public Peer peer(BlockManagerId executor) {
     if (!executor.host().equals(host)) {
       knowsOtherHosts = true;
+    }
+    if (peers.size() > KEPT_PEERS && !peers.containsKey(executor)) {
+      peers.values().removeIf(Peer::hasHungUp);
     }
     return peers.computeIfAbsent(
         executor,

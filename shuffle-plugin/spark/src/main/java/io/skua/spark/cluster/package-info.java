@@ -1,4 +1,4 @@
-/** An executor's place among its peers: its port, and how theirs are found. */
+/** Internal. An executor's place among its peers: its port, and how theirs are found. */
 @NullMarked
 package io.skua.spark.cluster;
 

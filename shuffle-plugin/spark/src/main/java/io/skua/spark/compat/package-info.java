@@ -1,4 +1,4 @@
-/** What differs between the releases of Spark that one jar serves. */
+/** Internal. What differs between the releases of Spark that one jar serves. */
 @NullMarked
 package io.skua.spark.compat;
 

@@ -1,4 +1,6 @@
-/** The {@code spark.shuffle.skua.*} settings, and what Spark's own settings mean for Skua. */
+/**
+ * Internal. The {@code spark.shuffle.skua.*} settings, and what Spark's own settings mean for Skua.
+ */
 @NullMarked
 package io.skua.spark.config;
 

@@ -116,7 +116,8 @@ public final class FrameReader {
       return;
     }
     if (codecId != codec.id()) {
-      throw new IOException("The block was written with another spark.io.compression.codec");
+      throw new IOException(
+          "The block was written with another spark.io.compression.codec. Set it alike on every executor");
     }
     if (decompressed == null) {
       decompressed = new byte[Frame.MAX_PAYLOAD_BYTES];

@@ -1,4 +1,7 @@
-/** The format of the blocks that Skua's writer makes: checked, optionally compressed frames. */
+/**
+ * Internal. The format of the blocks that Skua's writer makes: checked, optionally compressed
+ * frames.
+ */
 @NullMarked
 package io.skua.spark.frame;
 

@@ -1,4 +1,7 @@
-/** What operators see: each executor's metrics, its reports to the driver, and their totals. */
+/**
+ * Internal. What operators see: each executor's metrics, its reports to the driver, and their
+ * totals.
+ */
 @NullMarked
 package io.skua.spark.monitor;
 

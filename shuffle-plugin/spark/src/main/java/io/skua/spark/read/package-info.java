@@ -1,4 +1,4 @@
-/** From blocks, wherever they are, to a reduce task's records. */
+/** Internal. From blocks, wherever they are, to a reduce task's records. */
 @NullMarked
 package io.skua.spark.read;
 

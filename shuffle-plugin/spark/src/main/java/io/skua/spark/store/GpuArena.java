@@ -10,7 +10,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Puts whole outputs into a store whose arena is on a GPU. */
-public final class GpuArena {
+final class GpuArena {
   private static final Logger LOG = LoggerFactory.getLogger(GpuArena.class);
   private static final int MIN_REGION_BYTES = 1 << 20;
   private static final int MAX_REGION_BYTES = 64 << 20;
@@ -18,7 +18,7 @@ public final class GpuArena {
   private GpuArena() {}
 
   /** Returns the length of each partition, or null if the output must go to files instead. */
-  public static long @Nullable [] keep(
+  static long @Nullable [] keep(
       OutputStore store,
       ShuffleOutputs shuffle,
       long mapId,

@@ -28,6 +28,8 @@ final class Janitor implements AutoCloseable {
   /** Moving a shuffle that is in use would cost as much as the writer going to files itself. */
   private static final long IN_USE_NANOS = MILLISECONDS.toNanos(500);
 
+  private static final long CLOSE_FILES_NANOS = SECONDS.toNanos(10);
+
   private record Idle(ShuffleOutputs shuffle, long nanos) {}
 
   private final OutputStore store;
@@ -36,14 +38,11 @@ final class Janitor implements AutoCloseable {
       Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("skua-store", true));
   private final AtomicBoolean makingRoom = new AtomicBoolean();
 
-  Janitor(OutputStore store, Arena arena, long closeFilesAfterNanos) {
+  Janitor(OutputStore store, Arena arena) {
     this.store = store;
     this.arena = arena;
     thread.scheduleWithFixedDelay(
-        () -> closeFiles(closeFilesAfterNanos),
-        closeFilesAfterNanos,
-        closeFilesAfterNanos,
-        NANOSECONDS);
+        this::closeFiles, CLOSE_FILES_NANOS, CLOSE_FILES_NANOS, NANOSECONDS);
   }
 
   void makeRoomIfShort() {
@@ -83,8 +82,8 @@ final class Janitor implements AutoCloseable {
     }
   }
 
-  private void closeFiles(long idleNanos) {
-    for (ShuffleOutputs shuffle : idleFor(idleNanos)) {
+  private void closeFiles() {
+    for (ShuffleOutputs shuffle : idleFor(CLOSE_FILES_NANOS)) {
       shuffle.mapIds(FileOutput.class).forEach(mapId -> shuffle.drop(mapId, FileOutput.class));
     }
   }

@@ -1,7 +1,5 @@
 package io.skua.spark.store;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import com.sun.management.UnixOperatingSystemMXBean;
 import io.netty.util.collection.IntObjectHashMap;
 import io.skua.transport.block.BlockList;
@@ -43,17 +41,13 @@ public final class OutputStore implements BlockSource, AutoCloseable {
   private @Nullable ByteBuffer moveBuffer;
   private volatile boolean othersReadFiles;
 
-  public OutputStore(ShuffleFiles files, long arenaBytes, boolean othersReadFiles) {
-    this(files, new Arena(arenaBytes), false, othersReadFiles);
-  }
-
   /** Takes over an arena, which may be on a GPU. */
   public OutputStore(ShuffleFiles files, Arena arena, boolean onGpu, boolean othersReadFiles) {
     this.onGpu = onGpu;
     this.othersReadFiles = othersReadFiles;
     this.files = files;
     this.arena = arena;
-    this.janitor = new Janitor(this, arena, SECONDS.toNanos(10));
+    this.janitor = new Janitor(this, arena);
   }
 
   private static long openFileLimit() {
@@ -74,7 +68,7 @@ public final class OutputStore implements BlockSource, AutoCloseable {
     return usage;
   }
 
-  /** Whether a writer must leave the arena to {@link GpuArena}. */
+  /** Whether a writer must leave the arena to {@link #keepOnGpu}. */
   public boolean isOnGpu() {
     return onGpu;
   }
@@ -107,6 +101,16 @@ public final class OutputStore implements BlockSource, AutoCloseable {
         };
     shuffle.add(mapId, new ArenaOutput(owned, table, free));
     return true;
+  }
+
+  /** Copies an output to the GPU and returns the length of each partition, or else returns null. */
+  public long @Nullable [] keepOnGpu(
+      ShuffleOutputs shuffle,
+      long mapId,
+      long bytes,
+      ByteBuffer buffer,
+      ShuffleFiles.Content content) {
+    return GpuArena.keep(this, shuffle, mapId, bytes, buffer, content);
   }
 
   /** Whether an output that has spilled like this need not be merged. */

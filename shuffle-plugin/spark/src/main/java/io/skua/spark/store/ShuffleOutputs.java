@@ -17,7 +17,7 @@ public final class ShuffleOutputs {
     this.shuffleId = shuffleId;
   }
 
-  int shuffleId() {
+  public int shuffleId() {
     return shuffleId;
   }
 

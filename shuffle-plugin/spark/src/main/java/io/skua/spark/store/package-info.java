@@ -1,4 +1,4 @@
-/** An executor's map outputs, in the arena or in Spark's files. */
+/** Internal. An executor's map outputs, in the arena or in Spark's files. */
 @NullMarked
 package io.skua.spark.store;
 

@@ -1,4 +1,4 @@
-/** The Skua tab of Spark's web UI. It is drawn on the driver, and has no scripts. */
+/** Internal. The Skua tab of Spark's web UI. It is drawn on the driver, and has no scripts. */
 @NullMarked
 package io.skua.spark.ui;
 

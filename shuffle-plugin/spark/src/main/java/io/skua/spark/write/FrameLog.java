@@ -3,7 +3,6 @@ package io.skua.spark.write;
 import io.skua.spark.frame.FrameSealer;
 import io.skua.spark.store.DataFileWriter;
 import io.skua.spark.store.FrameTable;
-import io.skua.spark.store.GpuArena;
 import io.skua.spark.store.OutputStore;
 import io.skua.spark.store.ShuffleOutputs;
 import io.skua.spark.store.Spills;
@@ -13,6 +12,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A map task's sealed frames, in the order that they came. They go into the arena while it has
@@ -42,22 +42,22 @@ final class FrameLog implements FrameSealer.Sink, AutoCloseable {
   private int[] frames = new int[64 * FIELDS];
   private int frameCount;
   private boolean boundForFiles;
-  private long fileNanos;
+  private long spillNanos;
 
   FrameLog(
-      int shuffleId,
+      ShuffleOutputs shuffle,
       long mapId,
       int partitions,
       OutputStore store,
       WriterMemory memory,
       Workspace workspace) {
-    this.shuffle = store.shuffle(shuffleId);
+    this.shuffle = shuffle;
     this.mapId = mapId;
     this.partitions = partitions;
     this.store = store;
     this.memory = memory;
     this.workspace = workspace;
-    this.spills = new Spills(() -> store.files().temporary(shuffleId, mapId));
+    this.spills = new Spills(() -> store.files().temporary(shuffle.shuffleId(), mapId));
     this.boundForFiles = store.arena().capacity() == 0 || store.isOnGpu();
   }
 
@@ -127,46 +127,37 @@ final class FrameLog implements FrameSealer.Sink, AutoCloseable {
             write(table, 0, partitions, file);
             return table.partitionLengths();
           });
-      fileNanos += System.nanoTime() - start;
+      spillNanos += System.nanoTime() - start;
     }
     clear();
   }
 
-  /** Makes the output readable, and returns the length of each partition. */
-  long[] commit() throws IOException {
-    if (store.isOnGpu() && store.arena().capacity() > 0) {
-      FrameTable table = sorted();
-      long bytes = table.offsetOf(partitions) + spills.bytes();
-      long[] lengths =
-          GpuArena.keep(
-              store, shuffle, mapId, bytes, workspace.fileBuffer(), gpu -> merge(table, gpu));
-      if (lengths != null) {
-        boundForFiles = false;
-        return lengths;
-      }
+  /** The size of the whole output. */
+  long bytes() {
+    long bytes = spills.bytes();
+    for (int frame = 0; frame < frameCount; frame++) {
+      bytes += frames[frame * FIELDS + 3];
     }
-    if (store.wouldKeep(spills)) {
-      spill();
-      long[] lengths = store.keepInSpills(shuffle, mapId, spills);
-      if (lengths != null) {
-        return lengths;
-      }
+    return bytes;
+  }
+
+  /** Leaves the frames where they are, as an output in the arena, or else returns null. */
+  long @Nullable [] keepInArena() {
+    if (boundForFiles) {
+      return null;
     }
     trimRegion();
     FrameTable table = sorted();
-    if (!boundForFiles && store.keepInArena(shuffle, mapId, regions, table)) {
-      regions.clear();
-      return table.partitionLengths();
+    if (!store.keepInArena(shuffle, mapId, regions, table)) {
+      return null;
     }
-    boundForFiles = true;
-    long start = System.nanoTime();
-    long[] lengths =
-        store.keepInFiles(shuffle, mapId, workspace.fileBuffer(), file -> merge(table, file));
-    fileNanos += System.nanoTime() - start;
-    return lengths;
+    regions.clear();
+    return table.partitionLengths();
   }
 
-  private long[] merge(FrameTable table, DataFileWriter file) throws IOException {
+  /** Writes the whole output, spills included, and returns the length of each partition. */
+  long[] writeTo(DataFileWriter file) throws IOException {
+    FrameTable table = sorted();
     long[] lengths = table.partitionLengths();
     for (int partition = 0; partition < partitions; partition++) {
       lengths[partition] += spills.copy(partition, file);
@@ -210,16 +201,12 @@ final class FrameLog implements FrameSealer.Sink, AutoCloseable {
     return new FrameTable(first, positions, segments, offsets);
   }
 
-  ShuffleOutputs shuffle() {
-    return shuffle;
+  Spills spills() {
+    return spills;
   }
 
-  long spilledBytes() {
-    return spills.bytes();
-  }
-
-  long fileNanos() {
-    return fileNanos;
+  long spillNanos() {
+    return spillNanos;
   }
 
   @SuppressWarnings("ByteBufferBackingArray") // Each page wraps a whole array.

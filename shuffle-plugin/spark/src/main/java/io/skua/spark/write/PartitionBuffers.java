@@ -11,11 +11,16 @@ import org.apache.spark.unsafe.Platform;
  * memory follows the data rather than the number of partitions.
  */
 final class PartitionBuffers implements AutoCloseable {
+  /** Frees some of the writer's memory, which may mean sealing these buffers. */
+  interface Relief {
+    void freeMemory() throws IOException;
+  }
+
   private static final byte[] NONE = new byte[0];
 
   private final WriterMemory memory;
   private final FrameSealer sealer;
-  private final FrameLog log;
+  private final Relief relief;
   private final int firstBytes;
   private final byte[][] buffers;
   private final int[] ends;
@@ -26,10 +31,10 @@ final class PartitionBuffers implements AutoCloseable {
 
   /** Buffers start at {@code expectedBytes}, which saves growing them if the guess is good. */
   PartitionBuffers(
-      int partitions, int expectedBytes, WriterMemory memory, FrameSealer sealer, FrameLog log) {
+      int partitions, int expectedBytes, WriterMemory memory, FrameSealer sealer, Relief relief) {
     this.memory = memory;
     this.sealer = sealer;
-    this.log = log;
+    this.relief = relief;
     this.firstBytes = Math.min(Frame.MAX_BYTES, expectedBytes);
     buffers = new byte[partitions][];
     ends = new int[partitions];
@@ -90,7 +95,7 @@ final class PartitionBuffers implements AutoCloseable {
     }
     if (ends[partition] + bytes > buffers[partition].length) {
       if (!memory.hasRoomFor(sizeFor(partition, bytes))) {
-        freeMemory();
+        relief.freeMemory();
       }
       grow(partition, sizeFor(partition, bytes));
     }
@@ -101,15 +106,6 @@ final class PartitionBuffers implements AutoCloseable {
     int needed = Math.max(Frame.HEADER_BYTES, ends[partition]) + bytes;
     // After a partition has been emptied for want of memory, the guess is known to be too dear.
     return sequences[partition] == 0 ? Math.max(firstBytes, needed) : needed;
-  }
-
-  private void freeMemory() throws IOException {
-    if (log.heapBytes() < memory.heldBytes() / 2) {
-      sealAll(false);
-    }
-    if (log.heapBytes() > 0) {
-      log.spill();
-    }
   }
 
   private void grow(int partition, int bytes) {

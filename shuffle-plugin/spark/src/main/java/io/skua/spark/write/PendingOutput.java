@@ -2,15 +2,25 @@ package io.skua.spark.write;
 
 import io.skua.spark.frame.CompressionSampler;
 import io.skua.spark.frame.FrameSealer;
+import io.skua.spark.store.OutputStore;
+import io.skua.spark.store.ShuffleOutputs;
 import io.skua.transport.memory.Arena;
 import java.io.IOException;
+import java.util.stream.LongStream;
 import org.apache.spark.memory.TaskMemoryManager;
 import org.jspecify.annotations.Nullable;
 
-/** A map output that is being written, and everything that it has borrowed. One thread uses it. */
+/**
+ * A map output that is being written, and everything that it has borrowed. It decides what to spill
+ * when memory is short, and where the output ends up. One thread uses it.
+ */
 final class PendingOutput implements AutoCloseable {
+  /** What a finished output came to, and what it cost. */
+  record Written(long[] lengths, long spilledBytes, long peakBytes, long fileNanos) {}
+
   private final SkuaWriter.Shared shared;
-  private final int shuffleId;
+  private final ShuffleOutputs shuffle;
+  private final long mapId;
   private final Workspace workspace;
   private final WriterMemory memory;
   private final FrameLog log;
@@ -25,13 +35,14 @@ final class PendingOutput implements AutoCloseable {
       int partitions,
       TaskMemoryManager taskMemory) {
     this.shared = shared;
-    this.shuffleId = shuffleId;
+    this.shuffle = shared.store().shuffle(shuffleId);
+    this.mapId = mapId;
     Arena arena = shared.store().arena();
     compressInArena = arena.used() > arena.capacity() / 2 || shared.slowNetwork().getAsBoolean();
     workspace = shared.workspaces().take();
     long limitBytes = shared.workspaces().bytesPerTask();
     memory = new WriterMemory(taskMemory, workspace, limitBytes, this::spillAll);
-    log = new FrameLog(shuffleId, mapId, partitions, shared.store(), memory, workspace);
+    log = new FrameLog(shuffle, mapId, partitions, shared.store(), memory, workspace);
     CompressionSampler sampler = new CompressionSampler(shared.compression(), this::bytesAreDear);
     FrameSealer sealer =
         new FrameSealer(
@@ -40,7 +51,7 @@ final class PendingOutput implements AutoCloseable {
         (int)
             Math.min(
                 workspace.usualPartitionBytes(shuffleId), limitBytes / 8 / Math.max(1, partitions));
-    buffers = new PartitionBuffers(partitions, expectedBytes, memory, sealer, log);
+    buffers = new PartitionBuffers(partitions, expectedBytes, memory, sealer, this::freeMemory);
   }
 
   /** In a roomy arena, and over shared memory or RDMA, compressing costs more than it saves. */
@@ -52,12 +63,14 @@ final class PendingOutput implements AutoCloseable {
     return buffers;
   }
 
-  FrameLog log() {
-    return log;
-  }
-
-  long peakBytes() {
-    return memory.peakBytes();
+  /** The buffers are spared if the log holds most of the memory, since small frames cost more. */
+  private void freeMemory() throws IOException {
+    if (log.heapBytes() < memory.heldBytes() / 2) {
+      buffers.sealAll(false);
+    }
+    if (log.heapBytes() > 0) {
+      log.spill();
+    }
   }
 
   private void spillAll() throws IOException {
@@ -73,14 +86,37 @@ final class PendingOutput implements AutoCloseable {
     }
   }
 
-  /** Returns the length of each partition. */
-  long[] commit() throws IOException {
+  /** Makes the output readable, in the best place that takes it. */
+  Written commit() throws IOException {
     if (failedSpill != null) {
       throw new IOException("Skua could not spill a map output: " + failedSpill, failedSpill);
     }
     buffers.sealAll(true);
-    workspace.rememberPartitionBytes(shuffleId, buffers.meanPartitionBytes());
-    return log.commit();
+    workspace.rememberPartitionBytes(shuffle.shuffleId(), buffers.meanPartitionBytes());
+    OutputStore store = shared.store();
+    long[] lengths =
+        store.isOnGpu() && store.arena().capacity() > 0
+            ? store.keepOnGpu(shuffle, mapId, log.bytes(), workspace.fileBuffer(), log::writeTo)
+            : log.keepInArena();
+    if (lengths != null) {
+      return written(lengths, false, 0);
+    }
+    if (store.wouldKeep(log.spills())) {
+      log.spill();
+      lengths = store.keepInSpills(shuffle, mapId, log.spills());
+      if (lengths != null) {
+        return written(lengths, true, 0);
+      }
+    }
+    long start = System.nanoTime();
+    lengths = store.keepInFiles(shuffle, mapId, workspace.fileBuffer(), log::writeTo);
+    return written(lengths, true, System.nanoTime() - start);
+  }
+
+  private Written written(long[] lengths, boolean inFiles, long mergeNanos) {
+    long spilled = log.spills().bytes();
+    shared.store().usage().addOutput(shuffle, LongStream.of(lengths).sum(), inFiles, spilled);
+    return new Written(lengths, spilled, memory.peakBytes(), log.spillNanos() + mergeNanos);
   }
 
   @Override

@@ -75,8 +75,9 @@ public final class SkuaWriter<K, V> extends ShuffleWriter<K, V> {
       RecordEncoder encoder = encoder(output.buffers(), partitions);
       long count = encode(records, dependency.partitioner(), encoder, rowChecksums);
       encoder.finish();
-      lengths = output.commit();
-      report(count, output);
+      PendingOutput.Written written = output.commit();
+      lengths = written.lengths();
+      report(count, written);
     }
     status = SparkVersions.mapStatus(shared.location(), lengths, mapId, rowChecksums);
   }
@@ -133,19 +134,13 @@ public final class SkuaWriter<K, V> extends ShuffleWriter<K, V> {
     return count;
   }
 
-  private void report(long records, PendingOutput output) {
-    long bytes = LongStream.of(lengths).sum();
-    FrameLog log = output.log();
+  private void report(long records, PendingOutput.Written written) {
     metrics.incRecordsWritten(records);
-    metrics.incBytesWritten(bytes);
-    metrics.incWriteTime(log.fileNanos());
-    context.taskMetrics().incMemoryBytesSpilled(log.spilledBytes());
-    context.taskMetrics().incDiskBytesSpilled(log.spilledBytes());
-    context.taskMetrics().incPeakExecutionMemory(output.peakBytes());
-    shared
-        .store()
-        .usage()
-        .addOutput(log.shuffle(), bytes, log.isBoundForFiles(), log.spilledBytes());
+    metrics.incBytesWritten(LongStream.of(written.lengths()).sum());
+    metrics.incWriteTime(written.fileNanos());
+    context.taskMetrics().incMemoryBytesSpilled(written.spilledBytes());
+    context.taskMetrics().incDiskBytesSpilled(written.spilledBytes());
+    context.taskMetrics().incPeakExecutionMemory(written.peakBytes());
   }
 
   @Override

@@ -1,4 +1,4 @@
-/** From a map task's records to a stored output. */
+/** Internal. From a map task's records to a stored output. */
 @NullMarked
 package io.skua.spark.write;
 

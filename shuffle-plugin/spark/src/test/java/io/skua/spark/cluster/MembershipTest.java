@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.skua.spark.LocalSpark;
 import io.skua.spark.config.SkuaConf;
@@ -63,7 +64,7 @@ class MembershipTest {
             new Counters());
   }
 
-  private Peer.Status statusWith(String secret) {
+  private Peer connectWith(String secret) {
     InetSocketAddress address =
         new InetSocketAddress(InetAddress.getLoopbackAddress(), membership.descriptor().port());
     Peer peer =
@@ -72,17 +73,29 @@ class MembershipTest {
                 new Client.Identity(env.conf().getAppId(), secret.getBytes(UTF_8)), new Counters())
             .peer(env.executorId(), "itself", () -> completedFuture(address));
     peer.retryNow().join();
-    return peer.status();
+    return peer;
   }
 
   @Test
   void admitsOnlyPeersThatKnowSparksSecret() {
     join("port", 0);
 
-    assertThat(statusWith(env.securityManager().getSecretKey()).path()).isEqualTo(TransferPath.TCP);
-    Peer.Status stranger = statusWith(env.conf().getAppId());
+    assertThat(connectWith(env.securityManager().getSecretKey()).status().path())
+        .isEqualTo(TransferPath.TCP);
+    Peer.Status stranger = connectWith(env.conf().getAppId()).status();
     assertThat(stranger.path()).isEqualTo(TransferPath.STOCK);
     assertThat(stranger.reason()).contains("secret");
+  }
+
+  @Test
+  void aPeerMayBeForgottenOnlyOnceItsConnectionHasEnded() {
+    join("port", 0);
+    Peer peer = connectWith(env.securityManager().getSecretKey());
+    assertThat(peer.hasHungUp()).isFalse();
+
+    transport.close();
+
+    await().until(peer::hasHungUp);
   }
 
   @Test

@@ -19,7 +19,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.spark.storage.BlockManagerId;
@@ -49,14 +48,12 @@ final class FaultyPeer implements Peers, AutoCloseable {
   private final Peer peer = client.peer(NAME, NAME, () -> located);
 
   FaultyPeer(BlockSource store) throws IOException {
-    Applications.Grant grant =
-        new Applications.Grant(
-            SECRET, (group, item) -> new FaultyItem(store.open(group, item), item));
     address =
         owner.listen(
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
             NAME,
-            any -> Optional.of(grant));
+            Applications.only(
+                NAME, SECRET, (group, item) -> new FaultyItem(store.open(group, item), item)));
   }
 
   private static Transport transport() {

@@ -12,6 +12,7 @@ import io.skua.spark.Shuffle;
 import io.skua.spark.Task;
 import io.skua.spark.store.OutputStore;
 import io.skua.spark.store.ShuffleFiles;
+import io.skua.transport.memory.Arena;
 import java.io.File;
 import java.io.IOException;
 import java.io.ObjectInputStream;
@@ -176,7 +177,7 @@ class WriterFaultsTest {
               return new File(mounted, super.createTempFile(file).getName());
             }
           };
-      return new OutputStore(new ShuffleFiles(resolver), arenaBytes, false);
+      return new OutputStore(new ShuffleFiles(resolver), new Arena(arenaBytes), false, false);
     }
 
     void fail() {
