@@ -46,6 +46,7 @@ public final class SkuaShuffleManager extends SortShuffleManager {
   private final IndexShuffleBlockResolver resolver;
   private volatile @Nullable SkuaExecutor executor;
   private @Nullable Collector collector;
+  private boolean watched;
   private boolean stopped;
 
   /** Called by Spark, which on 3.5 has no {@code SparkEnv} yet. */
@@ -79,11 +80,18 @@ public final class SkuaShuffleManager extends SortShuffleManager {
 
   /** A first shuffle is the first time that Spark shows the driver's manager its context. */
   private synchronized void watch(SparkContext spark) {
-    if (collector == null && !stopped) {
+    if (watched || stopped) {
+      return;
+    }
+    watched = true;
+    try {
       collector = new Collector(spark, SparkFeatures.otherReaderOfFiles(sparkConf).isEmpty());
       if (spark.ui().isDefined()) {
         SkuaTab.attach(spark.ui().get(), collector::overview);
       }
+    } catch (RuntimeException | LinkageError e) {
+      // A vendor's Spark may have another UI, and no job should fail for that.
+      LOG.warn("Skua could not set up its tab. Shuffles and the executors' metrics go on.", e);
     }
   }
 
