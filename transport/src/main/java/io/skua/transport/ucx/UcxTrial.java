@@ -28,6 +28,9 @@ final class UcxTrial {
   /** The child's answer: the transports, then the obstacle. */
   private static final Pattern RESULT = Pattern.compile("skua\\[(.*?)](.*)");
 
+  /** The child's first words. A crash and a JVM that cannot start both end with status 1. */
+  private static final String STARTED = "skua-started";
+
   private UcxTrial() {}
 
   /** Runs in the parent. */
@@ -75,13 +78,14 @@ final class UcxTrial {
           "UCX did not start within " + timeout.toMillis() + " ms" + advice);
     }
     // The JVM itself may print first.
-    Matcher result = RESULT.matcher(new String(child.getInputStream().readAllBytes(), UTF_8));
-    if (child.exitValue() == 1) {
-      // UCX ends a process by a signal, so this is the JVM's own status.
+    String output = new String(child.getInputStream().readAllBytes(), UTF_8);
+    if (!output.contains(STARTED)) {
       return TransportChoice.unusable(
-          "the JVM that tries UCX exited with status 1. Check this host's limits on memory and"
-              + " processes");
+          "the JVM that tries UCX exited with status "
+              + child.exitValue()
+              + ". Check this host's limits on memory and processes");
     }
+    Matcher result = RESULT.matcher(output);
     if (child.exitValue() != 0 || !result.find()) {
       return TransportChoice.unusable("UCX crashed with status " + child.exitValue() + advice);
     }
@@ -100,6 +104,7 @@ final class UcxTrial {
 
   /** Runs in the child. */
   public static void main(String[] arguments) throws IOException {
+    say(STARTED);
     TransportChoice choice;
     try {
       // The parent may die first, and a UCX that hangs must not stay behind.
@@ -118,9 +123,11 @@ final class UcxTrial {
     } catch (RuntimeException | LinkageError e) {
       choice = TransportChoice.unusable("UCX did not start: " + e);
     }
-    String result =
-        "skua[" + String.join(",", choice.transports()) + "]" + choice.obstacle() + "\n";
-    System.out.write(result.getBytes(UTF_8));
+    say("skua[" + String.join(",", choice.transports()) + "]" + choice.obstacle());
+  }
+
+  private static void say(String line) throws IOException {
+    System.out.write((line + "\n").getBytes(UTF_8));
     System.out.flush();
   }
 
