@@ -120,6 +120,9 @@ class ReleaseTest {
   void aNoexecTemporaryFolderIsAReasonForTcp() throws Exception {
     Outcome outcome =
         released("release-noexec")
+            // Spark itself cannot run without unpacking Zstandard somewhere.
+            .conf("spark.driver.defaultJavaOptions", "-DZstdTempFolder=" + folder)
+            .conf("spark.executor.defaultJavaOptions", "-DZstdTempFolder=" + folder)
             .prepare(ReleaseTest::removeUcx)
             .prepare(sandbox -> sandbox.run("mount", "-t", "tmpfs", "-onoexec", "tmpfs", "tmp"))
             .run();

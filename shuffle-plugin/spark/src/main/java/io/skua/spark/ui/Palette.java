@@ -18,6 +18,8 @@ final class Palette {
   }
 
   static Html label(TransferPath path) {
-    return Html.of("<span style=\"color:%s\">&#9632;</span>&#160;%s", of(path), path.label());
+    return Html.of(
+        "<span style=\"white-space:nowrap\"><span style=\"color:%s\">&#9632;</span> %s</span>",
+        of(path), path.label());
   }
 }
