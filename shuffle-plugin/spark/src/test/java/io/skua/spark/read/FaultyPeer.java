@@ -32,6 +32,7 @@ final class FaultyPeer implements Peers, AutoCloseable {
 
   static final String NAME = "remote";
   static final int BUFFER_BYTES = 128 << 10;
+  private static final String APPLICATION = "app";
   private static final byte[] SECRET = "secret".getBytes(UTF_8);
 
   final Counters counters = new Counters();
@@ -44,7 +45,7 @@ final class FaultyPeer implements Peers, AutoCloseable {
   final InetSocketAddress address;
   private final Transport owner = transport();
   private final Transport reader = transport();
-  private final Client client = reader.client(new Client.Identity("app", SECRET), counters);
+  private final Client client = reader.client(new Client.Identity(APPLICATION, SECRET), counters);
   private final Peer peer = client.peer(NAME, NAME, () -> located);
 
   FaultyPeer(BlockSource store) throws IOException {
@@ -53,7 +54,9 @@ final class FaultyPeer implements Peers, AutoCloseable {
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
             NAME,
             Applications.only(
-                NAME, SECRET, (group, item) -> new FaultyItem(store.open(group, item), item)));
+                APPLICATION,
+                SECRET,
+                (group, item) -> new FaultyItem(store.open(group, item), item)));
   }
 
   private static Transport transport() {
