@@ -1,6 +1,5 @@
 package io.skua.transport.memory;
 
-import io.netty.util.internal.PlatformDependent;
 import io.skua.ucp.Gpu;
 import java.io.IOException;
 import java.lang.ref.Reference;
@@ -54,7 +53,7 @@ record GpuDevice(MemoryKind kind, Gpu gpu) implements Device {
     for (int at = offset; target.hasRemaining(); ) {
       ByteBuffer direct = target.isDirect() ? target.slice() : bounce(target.remaining());
       int bytes = direct.remaining();
-      copy(PlatformDependent.directBufferAddress(direct), source.address() + at, direct);
+      copy(NativeMemory.address(direct), source.address() + at, direct);
       if (target.isDirect()) {
         target.position(target.limit());
       } else {
@@ -72,7 +71,7 @@ record GpuDevice(MemoryKind kind, Gpu gpu) implements Device {
       if (!source.isDirect()) {
         direct.put(0, source, source.position(), bytes);
       }
-      copy(target.address() + at, PlatformDependent.directBufferAddress(direct), direct);
+      copy(target.address() + at, NativeMemory.address(direct), direct);
       source.position(source.position() + bytes);
       at += bytes;
     }

@@ -28,6 +28,12 @@ final class NativeMemory {
     return view.clear();
   }
 
+  /** Where a direct buffer's first byte is. */
+  static long address(ByteBuffer direct) {
+    return (Long)
+        call("getLong", new Class<?>[] {Object.class, long.class}, direct, offsetOf("address"));
+  }
+
   private static void set(Buffer target, String field, String put, Class<?> type, Object value) {
     call(put, new Class<?>[] {Object.class, long.class, type}, target, offsetOf(field), value);
   }
@@ -41,7 +47,10 @@ final class NativeMemory {
     }
   }
 
-  /** By reflection, since javac warns of any mention of the class. It runs once for each slab. */
+  /**
+   * By reflection, since javac warns of any mention of the class. It runs once for each slab, or
+   * copy to a GPU.
+   */
   private static Object call(String method, Class<?>[] types, Object... arguments) {
     try {
       Class<?> unsafe = Class.forName("sun.misc.Unsafe");
