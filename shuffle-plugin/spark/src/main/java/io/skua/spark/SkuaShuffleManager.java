@@ -13,6 +13,7 @@ import io.skua.spark.ui.SkuaTab;
 import io.skua.spark.write.SkuaWriter;
 import io.skua.transport.Transport;
 import java.util.List;
+import java.util.OptionalLong;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
@@ -85,7 +86,10 @@ public final class SkuaShuffleManager extends SortShuffleManager {
     }
     watched = true;
     try {
-      collector = new Collector(spark, SparkFeatures.otherReaderOfFiles(sparkConf).isEmpty());
+      boolean needsFiles = SparkFeatures.otherReaderOfFiles(sparkConf).isPresent();
+      collector =
+          new Collector(
+              spark, needsFiles ? OptionalLong.empty() : OptionalLong.of(conf.arenaBytes()));
       if (spark.ui().isDefined()) {
         SkuaTab.attach(spark.ui().get(), collector::overview);
       }

@@ -46,9 +46,10 @@ public final class Peer {
     return log.status();
   }
 
-  /** Whether it had a connection and has none now, so that forgetting it leaves nothing open. */
-  public synchronized boolean hasHungUp() {
-    return route != null && !route.connection().isOpen() && connecting == null;
+  /** Whether its connection ended or could not be made, so that forgetting it leaks nothing. */
+  public synchronized boolean isDisconnected() {
+    return connecting == null
+        && (route == null ? status().path() == TransferPath.STOCK : !route.connection().isOpen());
   }
 
   /** Brings one buffer's worth, by the best link that works. */

@@ -125,7 +125,7 @@ public final class Membership implements Peers, AutoCloseable {
       knowsOtherHosts = true;
     }
     if (peers.size() > KEPT_PEERS && !peers.containsKey(executor)) {
-      peers.values().removeIf(Peer::hasHungUp);
+      peers.values().removeIf(Peer::isDisconnected);
     }
     return peers.computeIfAbsent(
         executor,

@@ -19,6 +19,7 @@ public final class FrameSealer {
   private final byte[] scratch;
   private final Sink sink;
   private final CRC32C crc = new CRC32C();
+  private long uncompressedBytes;
 
   public FrameSealer(
       int shuffleId,
@@ -49,5 +50,11 @@ public final class FrameSealer {
     Frame.putHeader(frame, partition, sequence, last, codecId, stored, raw);
     Frame.putInt(frame, 0, Frame.checksum(crc, salt, frame, 0));
     sink.add(partition, frame, Frame.HEADER_BYTES + stored);
+    uncompressedBytes += end;
+  }
+
+  /** What the frames so far would come to if none were compressed. */
+  public long uncompressedBytes() {
+    return uncompressedBytes;
   }
 }

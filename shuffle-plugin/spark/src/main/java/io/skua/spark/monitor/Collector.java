@@ -1,6 +1,7 @@
 package io.skua.spark.monitor;
 
 import java.io.IOException;
+import java.util.OptionalLong;
 import org.apache.spark.SparkContext;
 import org.apache.spark.rpc.RpcCallContext;
 import org.apache.spark.rpc.RpcEndpoint;
@@ -23,10 +24,11 @@ public final class Collector implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Collector.class);
 
   private final Ledger ledger = new Ledger(System::currentTimeMillis);
-  private final boolean arenaIsPossible;
+  private final OptionalLong arenaBytes;
 
-  public Collector(SparkContext spark, boolean arenaIsPossible) {
-    this.arenaIsPossible = arenaIsPossible;
+  /** Takes the size of each executor's arena, or none if the application can have no arena. */
+  public Collector(SparkContext spark, OptionalLong arenaBytes) {
+    this.arenaBytes = arenaBytes;
     RpcEnv rpc = spark.env().rpcEnv();
     rpc.setupEndpoint(ENDPOINT, new Endpoint(rpc, ledger));
     // Spark's Prometheus sink serves only what is in the driver.
@@ -54,7 +56,7 @@ public final class Collector implements AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    LOG.info(Summary.of(overview(), arenaIsPossible));
+    LOG.info(Summary.of(overview(), arenaBytes));
   }
 
   private record Endpoint(RpcEnv rpcEnv, Ledger ledger) implements RpcEndpoint {

@@ -21,6 +21,7 @@ public final class Ledger {
   private final Timeline timeline;
   private final Map<String, Executor> executors = new LinkedHashMap<>();
   private final Queue<String> stopped = new ArrayDeque<>();
+  private final Queue<String> removedBeforeReporting = new ArrayDeque<>();
   private Readings forgotten = Readings.ZERO;
 
   public Ledger(LongSupplier clockMillis) {
@@ -39,14 +40,21 @@ public final class Ledger {
         Readings.of(metric -> now.get(metric) - before.readings().get(metric)));
     List<Report.Route> routes = requireNonNullElse(report.routes(), before.routes());
     executors.put(id, new Executor(id, report.host(), now, routes, before.running()));
-    if (report.last()) {
+    if (removedBeforeReporting.remove(id) || report.last()) {
       remove(id);
     }
   }
 
   synchronized void remove(String id) {
     Executor gone = executors.get(id);
-    if (gone == null || !gone.running()) {
+    if (gone == null) {
+      removedBeforeReporting.add(id);
+      if (removedBeforeReporting.size() > MAX_STOPPED) {
+        removedBeforeReporting.remove();
+      }
+      return;
+    }
+    if (!gone.running()) {
       return;
     }
     executors.put(

@@ -8,6 +8,7 @@ import io.skua.transport.config.TransferPath;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /** The line that the driver logs when the application ends. */
@@ -19,7 +20,7 @@ final class Summary {
 
   private Summary() {}
 
-  static String of(Overview overview, boolean arenaIsPossible) {
+  static String of(Overview overview, OptionalLong arenaBytes) {
     Readings total = overview.total();
     List<String> sentences = new ArrayList<>();
     sentences.add("Skua's summary: fetched " + bytesByPath(total) + ".");
@@ -29,8 +30,9 @@ final class Summary {
                 bytesToString(total.get(Metric.WRITTEN_TO_ARENA)),
                 bytesToString(total.get(Metric.WRITTEN_TO_FILES))));
     slowPaths(overview).ifPresent(sentences::add);
-    if (arenaIsPossible && total.get(Metric.WRITTEN_TO_FILES) >= NOTABLE_BYTES) {
-      sentences.add(arenaAdvice(total.get(Metric.LARGEST_SHUFFLE)));
+    if (arenaBytes.isPresent() && total.get(Metric.WRITTEN_TO_FILES) >= NOTABLE_BYTES) {
+      arenaAdvice(total.get(Metric.LARGEST_SHUFFLE), arenaBytes.getAsLong())
+          .ifPresent(sentences::add);
     }
     return String.join(" ", sentences);
   }
@@ -54,10 +56,15 @@ final class Summary {
   }
 
   /** Twice the largest shuffle, since a join holds two, and older ones make way. */
-  private static String arenaAdvice(long largestShuffleBytes) {
+  private static Optional<String> arenaAdvice(long largestShuffleBytes, long arenaBytes) {
+    if (2 * largestShuffleBytes <= arenaBytes) {
+      return Optional.empty();
+    }
     long steps = ((2 * largestShuffleBytes) >> 20) / ARENA_STEP_MIB + 1;
-    return ("The largest shuffle wrote %s on one executor; %smemory=%dm would hold two such, if"
-            + " the executors have that much memory to spare.")
-        .formatted(bytesToString(largestShuffleBytes), SkuaConf.PREFIX, steps * ARENA_STEP_MIB);
+    return Optional.of(
+        ("The largest shuffle came to %s on one executor, uncompressed; %smemory=%dm would hold"
+                + " two such, if the executors have that much memory to spare.")
+            .formatted(
+                bytesToString(largestShuffleBytes), SkuaConf.PREFIX, steps * ARENA_STEP_MIB));
   }
 }

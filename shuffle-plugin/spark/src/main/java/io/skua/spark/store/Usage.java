@@ -14,10 +14,14 @@ public final class Usage {
   Usage() {}
 
   /** Counts a finished map output. */
-  public void addOutput(ShuffleOutputs shuffle, long bytes, boolean inFiles, long spilledBytes) {
+  public void addOutput(long bytes, boolean inFiles, long spilledBytes) {
     (inFiles ? toFiles : toArena).add(bytes);
     spilled.add(spilledBytes);
-    largestShuffle.accumulate(shuffle.addWritten(bytes));
+  }
+
+  /** Takes an output's size before compression, since a roomy arena holds it so. */
+  public void addToShuffle(ShuffleOutputs shuffle, long uncompressedBytes) {
+    largestShuffle.accumulate(shuffle.addWritten(uncompressedBytes));
   }
 
   void addEvicted(long bytes) {

@@ -4,6 +4,7 @@ import io.skua.spark.frame.CompressionSampler;
 import io.skua.spark.frame.FrameSealer;
 import io.skua.spark.store.OutputStore;
 import io.skua.spark.store.ShuffleOutputs;
+import io.skua.spark.store.Usage;
 import io.skua.transport.memory.Arena;
 import java.io.IOException;
 import java.util.stream.LongStream;
@@ -24,6 +25,7 @@ final class PendingOutput implements AutoCloseable {
   private final Workspace workspace;
   private final WriterMemory memory;
   private final FrameLog log;
+  private final FrameSealer sealer;
   private final PartitionBuffers buffers;
   private final boolean compressInArena;
   private @Nullable Exception failedSpill;
@@ -44,7 +46,7 @@ final class PendingOutput implements AutoCloseable {
     memory = new WriterMemory(taskMemory, workspace, limitBytes, this::spillAll);
     log = new FrameLog(shuffle, mapId, partitions, shared.store(), memory, workspace);
     CompressionSampler sampler = new CompressionSampler(shared.compression(), this::bytesAreDear);
-    FrameSealer sealer =
+    sealer =
         new FrameSealer(
             shuffleId, mapId, shared.codec(), sampler, workspace.compressionScratch, log);
     int expectedBytes =
@@ -115,7 +117,9 @@ final class PendingOutput implements AutoCloseable {
 
   private Written written(long[] lengths, boolean inFiles, long mergeNanos) {
     long spilled = log.spills().bytes();
-    shared.store().usage().addOutput(shuffle, LongStream.of(lengths).sum(), inFiles, spilled);
+    Usage usage = shared.store().usage();
+    usage.addOutput(LongStream.of(lengths).sum(), inFiles, spilled);
+    usage.addToShuffle(shuffle, sealer.uncompressedBytes());
     return new Written(lengths, spilled, memory.peakBytes(), log.spillNanos() + mergeNanos);
   }
 

@@ -88,14 +88,15 @@ class MembershipTest {
   }
 
   @Test
-  void aPeerMayBeForgottenOnlyOnceItsConnectionHasEnded() {
+  void aPeerMayBeForgottenOnlyOnceItsConnectionHasEndedOrFailed() {
     join("port", 0);
     Peer peer = connectWith(env.securityManager().getSecretKey());
-    assertThat(peer.hasHungUp()).isFalse();
+    assertThat(peer.isDisconnected()).isFalse();
+    assertThat(connectWith("another secret").isDisconnected()).isTrue();
 
     transport.close();
 
-    await().until(peer::hasHungUp);
+    await().until(peer::isDisconnected);
   }
 
   @Test

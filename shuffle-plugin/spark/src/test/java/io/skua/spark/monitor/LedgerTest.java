@@ -42,6 +42,15 @@ class LedgerTest {
   }
 
   @Test
+  void anExecutorThatWasRemovedBeforeItsFirstReportIsNotRunning() {
+    ledger.remove("1");
+    ledger.add(report("1", 6, null));
+
+    assertThat(ledger.total().values())
+        .containsAllEntriesOf(Map.of(Metric.FETCHED_SHM, 6L, Metric.ARENA_USED, 0L));
+  }
+
+  @Test
   void listsABoundedNumberOfStoppedExecutorsAndCountsThemAll() {
     for (int id = 0; id < 1000; id++) {
       ledger.add(report(String.valueOf(id), 1, SLOW));

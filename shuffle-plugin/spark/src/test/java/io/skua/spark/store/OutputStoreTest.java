@@ -80,6 +80,7 @@ class OutputStoreTest {
             });
 
     assertThat(unused.files()).hasSize(2);
+    assertThat(store.usage().evicted()).isBetween(3_000_000L, 3_100_000L);
     assertThat(oldest.files()).isEmpty();
     assertThat(newest.files()).isEmpty();
     assertThat(digests(unused.readAll(store))).isEqualTo(digests(VALUES));

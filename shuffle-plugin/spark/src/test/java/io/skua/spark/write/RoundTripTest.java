@@ -12,12 +12,14 @@ import io.skua.spark.Task;
 import io.skua.spark.frame.Frame;
 import io.skua.spark.store.OutputStore;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.shuffle.ShuffleWriter;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -95,11 +97,25 @@ class RoundTripTest {
       shuffle.write(shuffle.writer(store, task), records(format, values));
 
       assertThat(task.metrics().diskBytesSpilled()).isPositive();
+      assertThat(store.usage().spilled()).isEqualTo(task.metrics().diskBytesSpilled());
       assertThat(task.metrics().peakExecutionMemory()).isBetween(1L << 20, 8L << 20);
       assertThat(task.memory().getMemoryConsumptionForThisTask()).isZero();
       assertThat(store.arena().used()).isZero();
       assertThat(shuffle.files()).hasSize(2);
       assertThat(digests(shuffle.readAll(store))).isEqualTo(digests(values));
+    }
+  }
+
+  @Test
+  void countsFilesAsStoredAndTheLargestShuffleBeforeCompression() throws IOException {
+    List<byte[]> zeros = Collections.nCopies(1000, new byte[1000]);
+    try (OutputStore store = Shuffle.newStore(0);
+        Task task = Task.roomy()) {
+      Shuffle shuffle = new Shuffle(Format.ROWS.serializer(), 3);
+      shuffle.write(shuffle.writer(store, task), records(Format.ROWS, zeros));
+
+      assertThat(store.usage().toFiles()).isBetween(1L, 100_000L);
+      assertThat(store.usage().largestShuffle()).isBetween(1_000_000L, 1_100_000L);
     }
   }
 
