@@ -121,8 +121,7 @@ class ReleaseTest {
     Outcome outcome =
         released("release-noexec")
             // Spark itself cannot run without unpacking Zstandard somewhere.
-            .conf("spark.driver.defaultJavaOptions", "-DZstdTempFolder=" + folder)
-            .conf("spark.executor.defaultJavaOptions", "-DZstdTempFolder=" + folder)
+            .env("JDK_JAVA_OPTIONS", "'-DZstdTempFolder=" + folder + "'")
             .prepare(ReleaseTest::removeUcx)
             .prepare(sandbox -> sandbox.run("mount", "-t", "tmpfs", "-onoexec", "tmpfs", "tmp"))
             .run();
