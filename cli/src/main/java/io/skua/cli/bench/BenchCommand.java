@@ -43,7 +43,7 @@ import picocli.CommandLine.Spec;
     },
     description = {
       "Measures Skua against stock Spark, default and tuned, on real executors.",
-      "With no arguments it takes ten to fifteen minutes on two cores."
+      "With no arguments it takes fifteen to twenty minutes on two cores."
     })
 public final class BenchCommand implements Callable<Integer> {
   @Spec CommandSpec spec = CommandSpec.create();
