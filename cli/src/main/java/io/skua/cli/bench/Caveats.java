@@ -11,8 +11,8 @@ import java.util.List;
 
 /** What a user should hear about a run: that it may not fit, or may not be fair. */
 final class Caveats {
-  private static final long EXECUTOR_OVERHEAD_MIB = 256;
-  private static final long DRIVER_MIB = 1024;
+  private static final long JVM_OVERHEAD_MIB = 256;
+  private static final long DRIVER_MIB = Cluster.DRIVER_HEAP_MIB + JVM_OVERHEAD_MIB;
 
   /** The largest shuffle at scale 1, which is that of {@code repartition}. */
   private static final double SHUFFLE_BYTES = 1.2e9;
@@ -35,7 +35,7 @@ final class Caveats {
           "tuned needs up to %s in /dev/shm, which has %s free. Enlarge it, or lower --scale."
               .formatted(megabytes(tmpfsBytes), megabytes(tmpfsFreeBytes)));
     }
-    long executorsMib = cluster.localExecutors() * (cluster.executorMib() + EXECUTOR_OVERHEAD_MIB);
+    long executorsMib = cluster.localExecutors() * (cluster.executorMib() + JVM_OVERHEAD_MIB);
     long neededBytes =
         ((plan.contenders().size() * (executorsMib + DRIVER_MIB)) << 20) + tmpfsBytes;
     if (neededBytes > memoryBytes) {

@@ -30,6 +30,9 @@ public record Cluster(
   /** Spark refuses a heap much smaller. */
   public static final long MIN_HEAP_MIB = 512;
 
+  /** The driver builds broadcast tables, and those of TPC-DS q64 can overflow 768 MiB. */
+  public static final long DRIVER_HEAP_MIB = 1280;
+
   private static final Pattern LOCAL_CLUSTER = Pattern.compile("local-cluster\\[\\s*(\\d{1,4}).*");
   private static final long MIN_OVERHEAD_MIB = 384;
 
@@ -55,7 +58,7 @@ public record Cluster(
     // TeraSort and HiBench are run with Kryo. SQL shuffles don't use this setting.
     settings.put("spark.serializer", "org.apache.spark.serializer.KryoSerializer");
     settings.put("spark.ui.enabled", "false");
-    settings.put("spark.driver.memory", "768m");
+    settings.put("spark.driver.memory", DRIVER_HEAP_MIB + "m");
     if (!isLocal()) {
       // All contenders hold executors at once, so none may take the whole cluster.
       settings.put("spark.dynamicAllocation.enabled", "false");
