@@ -70,7 +70,30 @@ template <typename Print> inline int capture(Print print, Bytes out, int capacit
   return result;
 }
 
-inline int setEnvironment(Bytes name, Bytes value) { return setenv(text(name), text(value), 1); }
+// setenv frees the array that other threads may be reading, in getenv or to start a process. So
+// this swaps in a changed copy, and leaves the old one allocated.
+inline int setEnvironment(Bytes name, Bytes value) {
+  char* entry;
+  if (asprintf(&entry, "%s=%s", text(name), text(value)) < 0) return UCS_ERR_NO_MEMORY;
+  size_t prefix = strlen(text(name)) + 1;
+  for (;;) {
+    char** old = __atomic_load_n(&environ, __ATOMIC_ACQUIRE);
+    size_t count = 0;
+    while (old != nullptr && old[count] != nullptr) count++;
+    char** copy = static_cast<char**>(calloc(count + 2, sizeof(char*)));
+    if (copy == nullptr) {
+      free(entry);
+      return UCS_ERR_NO_MEMORY;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+      if (strncmp(old[i], entry, prefix) != 0) copy[kept++] = old[i];
+    }
+    copy[kept] = entry;
+    if (__sync_bool_compare_and_swap(&environ, old, copy)) return UCS_OK;
+    free(copy);
+  }
+}
 
 inline int adviseHugePages(int64_t address, int64_t length) {
   return madvise(as<void*>(address), length, MADV_HUGEPAGE);

@@ -43,8 +43,12 @@ public final class UcpLibrary {
   public static synchronized UcpLibrary load(Map<String, String> defaults) throws UcpException {
     if (instance == null) {
       Binding.load();
-      defaults.forEach((name, value) -> set(name, System.getenv().getOrDefault(name, value)));
-      REQUIRED.forEach(UcpLibrary::set);
+      for (Map.Entry<String, String> setting : defaults.entrySet()) {
+        set(setting.getKey(), System.getenv().getOrDefault(setting.getKey(), setting.getValue()));
+      }
+      for (Map.Entry<String, String> setting : REQUIRED.entrySet()) {
+        set(setting.getKey(), setting.getValue());
+      }
       String error = open(FILE);
       // Any other complaint is about a UCX that is there, parts of which may have loaded.
       if (error.startsWith(FILE + ": ") && BundledUcx.exists()) {
@@ -68,8 +72,11 @@ public final class UcpLibrary {
     return Ucp.text("dlopen", (out, capacity) -> Ucp.openLibrary(name, out, capacity));
   }
 
-  private static void set(String name, String value) {
-    Ucp.setEnvironment(Ucp.cString(name), Ucp.cString(value));
+  private static void set(String name, String value) throws UcpException {
+    // Ucp.check would ask UCX for the message, and UCX is not loaded yet.
+    if (Ucp.setEnvironment(Ucp.cString(name), Ucp.cString(value)) < 0) {
+      throw new UcpException("there is no memory left to set " + name);
+    }
   }
 
   /** Such as {@code 1.13.1}. */

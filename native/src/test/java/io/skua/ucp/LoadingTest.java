@@ -1,9 +1,11 @@
 package io.skua.ucp;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -11,6 +13,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,6 +33,8 @@ final class LoadingTest {
           "y",
           "UCX_RCACHE_ENABLE",
           "y");
+
+  private static final int VARIABLES = 5000;
 
   @TempDir Path folder;
 
@@ -61,6 +67,31 @@ final class LoadingTest {
     Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.print("hook ran")));
     new ProcessBuilder("sh", "-c", "kill -HUP " + ProcessHandle.current().pid()).start().waitFor();
     Thread.sleep(30_000);
+  }
+
+  @Test
+  void otherThreadsCanStartProcessesWhileItSetsVariables() throws Exception {
+    Child.assertPasses(LoadingTest.class, "spawnWhileSetting", Map.of("SKUA_0", "replaced"));
+  }
+
+  static void spawnWhileSetting() throws Exception {
+    Binding.load();
+    CompletableFuture<Void> setting =
+        CompletableFuture.runAsync(
+            () -> {
+              for (int i = 0; i < VARIABLES; i++) {
+                Ucp.setEnvironment(Ucp.cString("SKUA_" + i), Ucp.cString("set"));
+                LockSupport.parkNanos(100_000);
+              }
+            });
+    while (!setting.isDone()) {
+      assertThat(new ProcessBuilder("true").start().waitFor()).isZero();
+    }
+    try (BufferedReader inherited = new ProcessBuilder("env").start().inputReader(UTF_8)) {
+      assertThat(inherited.lines().filter(line -> line.matches("SKUA_\\d+=.*")))
+          .hasSize(VARIABLES)
+          .allMatch(line -> line.endsWith("=set"));
+    }
   }
 
   @Test
