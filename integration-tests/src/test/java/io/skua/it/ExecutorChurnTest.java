@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.skua.it.app.Checkpoint;
+import io.skua.it.app.RollCall;
 import io.skua.it.harness.ExecutorProcess;
 import io.skua.it.harness.Outcome;
 import io.skua.it.harness.Reference;
@@ -108,13 +109,13 @@ class ExecutorChurnTest {
             .conf("spark.decommission.enabled", true)
             .conf("spark.storage.decommission.enabled", true)
             .conf("spark.storage.decommission.shuffleBlocks.enabled", true)
+            .conf(RollCall.BEFORE_REDUCERS, true)
             .at(
                 Checkpoint.MAPPED,
                 application -> {
                   ExecutorProcess leaving = application.otherExecutor();
                   leaving.signal("PWR");
                   awaitEnd(List.of(leaving));
-                  application.awaitLog("Starting executor ID 2");
                 })
             .run();
 

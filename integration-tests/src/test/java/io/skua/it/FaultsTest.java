@@ -55,7 +55,7 @@ class FaultsTest {
                 Checkpoint.READING,
                 application -> {
                   ExecutorProcess owner = application.otherExecutor();
-                  application.awaitLog("by shm (UCX");
+                  application.awaitCounter("skua.bytesFetched.shm");
                   owner.signal("STOP");
                   application.resume();
                   application.awaitLog("by stock. Reason: ");
@@ -64,7 +64,7 @@ class FaultsTest {
             .run();
 
     Reference.assertHasStocksRows(outcome);
-    // The stopped one reads too, and wakes to find the deadlines of its own requests past.
+    // The stopped one may be reading too, and wake to find its own requests' deadlines past.
     assertThat(outcome.executors())
         .filteredOn(executor -> executor.counter("skua.bytesFetched.stock") > 0)
         .singleElement()

@@ -3,13 +3,9 @@ package io.skua.it.app;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Collections;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import org.apache.spark.SparkConf;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaSparkContext;
 
 /**
@@ -28,7 +24,7 @@ public final class ShuffleJobs {
     Path directory = Path.of(args[0]);
     String wanted = args[1];
     try (JavaSparkContext spark = new JavaSparkContext(new SparkConf())) {
-      awaitExecutors(spark);
+      RollCall.take(spark);
       Checkpoint.STARTED.pause(directory);
 
       Map<String, JobResult> results = new LinkedHashMap<>();
@@ -42,20 +38,6 @@ public final class ShuffleJobs {
           .forEach(job -> results.put(job.name(), job.run(spark)));
       new ObjectMapper().writeValue(directory.resolve(RESULTS_FILE).toFile(), results);
       Checkpoint.FINISHED.pause(directory);
-    }
-  }
-
-  /** An executor registers before it can take tasks, and a lone executor fetches from nobody. */
-  private static void awaitExecutors(JavaSparkContext spark) throws InterruptedException {
-    int executors = spark.getConf().getInt("spark.executor.instances", 1);
-    Set<String> seen = new HashSet<>();
-    while (seen.size() < executors) {
-      seen.addAll(
-          spark
-              .parallelize(Collections.nCopies(executors, 0), executors)
-              .map(unused -> SparkEnv.get().executorId())
-              .collect());
-      Thread.sleep(200);
     }
   }
 }

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.execution.QueryExecution;
@@ -124,6 +125,10 @@ record SqlJob(String name, Placement placement, Map<String, String> settings, St
     String checkpoint = session.conf().get(Checkpoint.SETTING, "");
     if (checkpoint.equals(Checkpoint.MAPPED.name())) {
       Checkpoint.MAPPED.pause(directory);
+      JavaSparkContext spark = JavaSparkContext.fromSparkContext(session.sparkContext());
+      if (spark.getConf().getBoolean(RollCall.BEFORE_REDUCERS, false)) {
+        RollCall.take(spark);
+      }
     } else if (checkpoint.equals(Checkpoint.READING.name())) {
       rows = pausingOnce(rows, directory.toString());
     }

@@ -109,6 +109,16 @@ public final class Application implements AutoCloseable {
                     || run.executors(Map.of()).stream().map(Outcome.Executor::log).anyMatch(says));
   }
 
+  /** Waits until some executor has reported this counter above zero. */
+  public void awaitCounter(String name) {
+    await("an executor in " + run.root() + " to count " + name)
+        .atMost(PHASE_LIMIT.dividedBy(4))
+        .until(
+            () ->
+                MetricsSink.counters(run.metrics(), () -> 0).values().stream()
+                    .anyMatch(own -> own.getOrDefault(name, 0L) > 0));
+  }
+
   /** Lets the application exit, which it must do with status 0. */
   public Outcome finish() throws IOException, InterruptedException {
     boolean steady = disturbance.equals(Disturbance.NONE);
