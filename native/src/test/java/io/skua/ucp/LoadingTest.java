@@ -76,6 +76,9 @@ final class LoadingTest {
 
   static void spawnWhileSetting() throws Exception {
     Binding.load();
+    // The JDK copies the environment on first use, and fails if it grows meanwhile. UcpLibrary.load
+    // also reads it before it sets anything.
+    assertThat(System.getenv("SKUA_0")).isEqualTo("replaced");
     CompletableFuture<Void> setting =
         CompletableFuture.runAsync(
             () -> {
