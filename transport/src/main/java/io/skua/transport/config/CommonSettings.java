@@ -95,16 +95,14 @@ public final class CommonSettings {
   /**
    * The transport's settings, in which UCX may reach other hosts only on a trusted fabric.
    *
-   * @param trustsAll whether the engine itself lets anyone read its blocks
    * @param arenaBytes the memory that will be registered besides the buffers
    */
-  public TransportSettings transport(
-      Source conf, Access access, Buffers buffers, boolean trustsAll, long arenaBytes) {
+  public TransportSettings transport(Source conf, Access access, Buffers buffers, long arenaBytes) {
     UcxPolicy policy =
         new UcxPolicy(
             isOn(ucx, conf) ? "" : ucx.key() + " is false",
             isOn(ucxTcp, conf),
-            isOn(trustedFabric, conf) || trustsAll,
+            isOn(trustedFabric, conf),
             devices.read(conf),
             arenaBytes + buffers.totalBytes(),
             prefix);

@@ -56,7 +56,7 @@ public record SkuaConf(
         Optional.of(MRConfig.SHUFFLE_SSL_ENABLED_KEY)
             .filter(key -> conf.getBoolean(key, MRConfig.SHUFFLE_SSL_ENABLED_DEFAULT))
             .map(key -> key + "=true");
-    TransportSettings transport = SETTINGS.transport(conf::get, Access.PUT, buffers, false, 0);
+    TransportSettings transport = SETTINGS.transport(conf::get, Access.PUT, buffers, 0);
     if (!transport.ucx().allowFabric()) {
       // Even over shared memory, a peer could read the tokens of everyone's jobs.
       transport =

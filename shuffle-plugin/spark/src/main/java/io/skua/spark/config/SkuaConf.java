@@ -81,7 +81,6 @@ public record SkuaConf(
                   MEMORY.key()));
     }
     long arenaBytes = SparkFeatures.otherReaderOfFiles(conf).isPresent() ? 0 : own + share;
-    boolean trustsAll = !SparkSettings.flag(conf, "spark.authenticate", false);
     return new SkuaConf(
         arenaBytes,
         memory,
@@ -94,11 +93,7 @@ public record SkuaConf(
             SparkSettings.number(
                 conf, "spark.executor.cores", Runtime.getRuntime().availableProcessors())),
         COMMON.transport(
-            conf::get,
-            Access.GET,
-            Buffers.DEFAULT,
-            trustsAll,
-            memory == MemoryKind.HOST ? arenaBytes : 0));
+            conf::get, Access.GET, Buffers.DEFAULT, memory == MemoryKind.HOST ? arenaBytes : 0));
   }
 
   private static Compression compression(SparkConf conf) {

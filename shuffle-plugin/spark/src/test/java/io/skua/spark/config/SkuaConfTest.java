@@ -133,8 +133,8 @@ class SkuaConfTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"false,false,true", "true,false,false", "true,true,true"})
-  void keepsUcxOffTheFabricUnderAuthenticationUnlessItIsTrusted(
+  @CsvSource({"false,false,false", "false,true,true", "true,false,false", "true,true,true"})
+  void keepsUcxOffTheFabricUnlessItIsTrusted(
       boolean authenticate, boolean trusted, boolean allowed) {
     UcxPolicy policy =
         read("spark.authenticate=" + authenticate, SKUA + "trustedFabric=" + trusted)
