@@ -6,9 +6,12 @@
     <value>io.skua.hadoop.SkuaShuffleConsumer</value>
   </property>
 
-  <!-- Allows UCX, whose peers can read and write the reducers' memory. Without it, Skua uses TCP. -->
+  <!--
+    While this is false, Skua uses TCP. Turning it on allows UCX, whose peers can read and write the
+    reducers' memory. A NodeManager reads this file too: see docs/security.md first.
+  -->
   <property>
     <name>mapreduce.shuffle.skua.trustedFabric</name>
-    <value>true</value>
+    <value>false</value>
   </property>
 </configuration>

@@ -13,11 +13,12 @@
   </property>
 
   <!--
-    Allows UCX, whose peers can read and write this NodeManager's memory. Keep it only if you trust
-    every job, and every host on the RDMA network. Without it, Skua uses TCP.
+    While this is false, Skua uses TCP. Turning it on allows UCX, whose peers can read and write
+    this NodeManager's memory, and so every job's token. Do that only if you trust every job, and
+    every host on the RDMA network.
   -->
   <property>
     <name>mapreduce.shuffle.skua.trustedFabric</name>
-    <value>true</value>
+    <value>false</value>
   </property>
 </configuration>

@@ -28,7 +28,8 @@ import picocli.CommandLine.Spec;
     sortOptions = false,
     description = {
       "Finds the best path that this host or a cluster can use, by a real transfer, and says what is"
-          + " in the way of a better one."
+          + " in the way of a better one. It tries RDMA only with"
+          + " spark.shuffle.skua.trustedFabric=true, as a job would."
     },
     footer = {
       "",
@@ -37,7 +38,8 @@ import picocli.CommandLine.Spec;
       "",
       "Examples:",
       "  skua doctor",
-      "  skua doctor --json --conf spark.shuffle.skua.require=rdma",
+      "  skua doctor --conf spark.shuffle.skua.trustedFabric=true",
+      "  skua doctor --json --conf spark.shuffle.skua.require=shm",
       "  skua doctor --master spark://HOST:7077 --spark-home /opt/spark"
     })
 public final class DoctorCommand implements Callable<Integer> {

@@ -27,12 +27,13 @@ final class BufferMeter implements Meter {
   private final Placer peer;
   private Placer.@Nullable Outcome first;
 
-  BufferMeter(Mode mode, Invitation owner, Device device) throws IOException {
+  BufferMeter(Mode mode, Invitation owner, Device device, boolean trustedFabric)
+      throws IOException {
     this.mode = mode;
     // A GPU moves the smaller size in less time than a request takes.
     target =
         device.allocate(device.kind() == MemoryKind.HOST ? 16 << 20 : 2 * Wire.MAX_TRANSFER_BYTES);
-    transport = Transport.onDevice(mode.settings(), 1, device);
+    transport = Transport.onDevice(mode.settings(trustedFabric), 1, device);
     peer =
         transport
             .client(new Client.Identity(Invitation.NAME, owner.secret()), new Counters())

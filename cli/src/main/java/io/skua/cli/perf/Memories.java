@@ -69,7 +69,7 @@ final class Memories {
       throw refusal(String.valueOf(e.getMessage()));
     }
     if (forUcx && device.kind() != MemoryKind.HOST) {
-      try (Transport probe = Transport.onDevice(Mode.GET.settings(), 1, device)) {
+      try (Transport probe = Transport.onDevice(Mode.GET.settings(false), 1, device)) {
         Optional<String> obstacle = probe.memoryObstacle();
         if (obstacle.isPresent()) {
           throw refusal(device.kind() + " memory is not available to UCX: " + obstacle.get());

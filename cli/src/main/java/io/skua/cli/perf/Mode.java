@@ -18,10 +18,11 @@ enum Mode {
   }
 
   /** What an executor has by default, so that the figures are those of a real shuffle's links. */
-  TransportSettings settings() {
+  TransportSettings settings(boolean trustedFabric) {
     long registered = Buffers.DEFAULT.totalBytes() + Messages.SOURCE_BYTES;
     return new TransportSettings(
-        new UcxPolicy(usesUcx() ? "" : "perf was asked for tcp", false, true, "", registered, ""),
+        new UcxPolicy(
+            usesUcx() ? "" : "perf was asked for tcp", false, trustedFabric, "", registered, ""),
         this == PUT ? Access.PUT : Access.GET,
         Duration.ofSeconds(30),
         Buffers.DEFAULT,

@@ -19,9 +19,9 @@ final class Owner implements AutoCloseable {
   private final Messages messages;
   private final Transport transport;
 
-  Owner(Device device) throws IOException {
+  Owner(Device device, boolean trustedFabric) throws IOException {
     messages = new Messages(device);
-    transport = Transport.onDevice(Mode.GET.settings(), 1, device);
+    transport = Transport.onDevice(Mode.GET.settings(trustedFabric), 1, device);
   }
 
   Invitation listen(HostAndPort address) {
@@ -39,16 +39,18 @@ final class Owner implements AutoCloseable {
   }
 
   /** Starts an owner on this host. It prints its invitation, and ends when its input does. */
-  static Process spawn(MemoryKind kind, int ordinal) throws IOException {
+  static Process spawn(MemoryKind kind, int ordinal, boolean trustedFabric) throws IOException {
     ProcessBuilder child = Child.command(Owner.class).redirectError(Redirect.INHERIT);
-    child.command().addAll(List.of(kind.toString(), String.valueOf(ordinal)));
+    child
+        .command()
+        .addAll(List.of(kind.toString(), String.valueOf(ordinal), String.valueOf(trustedFabric)));
     return child.start();
   }
 
   /** Runs in the process that {@link #spawn} starts. */
   public static void main(String[] arguments) throws IOException {
     Device device = Device.open(MemoryKind.named(arguments[0]), Integer.parseInt(arguments[1]));
-    try (Owner owner = new Owner(device)) {
+    try (Owner owner = new Owner(device, Boolean.parseBoolean(arguments[2]))) {
       Child.answer(owner.listen(HostAndPort.fromHost("127.0.0.1")).toString());
       System.in.transferTo(OutputStream.nullOutputStream());
     }

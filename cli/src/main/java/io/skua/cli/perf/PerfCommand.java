@@ -35,7 +35,7 @@ import picocli.CommandLine.Spec;
       "Examples:",
       "  skua perf get",
       "  skua perf --memory cuda",
-      "  skua perf --listen 10.0.0.7"
+      "  skua perf --listen 10.0.0.7 --trusted-fabric"
     },
     description = {
       "Measures the transport's bandwidth and latency by message size, and verifies the bytes.",
@@ -70,6 +70,13 @@ public final class PerfCommand implements Callable<Integer> {
       converter = Invitation.Parser.class,
       description = "Measure against a host that runs --listen.")
   @Nullable Invitation connect;
+
+  @Option(
+      names = "--trusted-fabric",
+      description =
+          "Allow RDMA, which get and put need between hosts. Whoever reaches the fabric can then"
+              + " read and write this process.")
+  boolean trustedFabric;
 
   @Option(
       names = "--millis",
@@ -113,19 +120,21 @@ public final class PerfCommand implements Callable<Integer> {
   }
 
   private int serve(HostAndPort address) throws IOException, InterruptedException {
-    Owner owner = new Owner(memories.open(End.OWNER, usesUcx()));
+    Owner owner = new Owner(memories.open(End.OWNER, usesUcx()), trustedFabric);
     Runtime.getRuntime().addShutdownHook(new Thread(owner::close));
     String memory = memories.given() ? " --memory " + memories.kind(End.READER) : "";
+    String trust = trustedFabric ? " --trusted-fabric" : "";
     spec.commandLine()
         .getOut()
-        .println("bin/skua perf --connect " + owner.listen(address) + memory);
+        .println("bin/skua perf --connect " + owner.listen(address) + memory + trust);
     spec.commandLine().getErr().println("Run that on the other host. Ctrl-C stops this end.");
     new CountDownLatch(1).await();
     return ExitCode.OK;
   }
 
   private int measureOnThisHost(Device device) throws IOException, InterruptedException {
-    Process owner = Owner.spawn(memories.kind(End.OWNER), memories.ordinal(End.OWNER));
+    Process owner =
+        Owner.spawn(memories.kind(End.OWNER), memories.ordinal(End.OWNER), trustedFabric);
     try {
       String invitation =
           Child.nextAnswer(owner, Child.MARKER)
@@ -144,7 +153,9 @@ public final class PerfCommand implements Callable<Integer> {
     int status = ExitCode.OK;
     for (Mode mode : modes.isEmpty() ? List.of(Mode.values()) : modes) {
       try (Meter meter =
-          memories.given() ? new BufferMeter(mode, owner, device) : new PoolMeter(mode, owner)) {
+          memories.given()
+              ? new BufferMeter(mode, owner, device, trustedFabric)
+              : new PoolMeter(mode, owner, trustedFabric)) {
         print(mode, meter);
       } catch (CommandFailure e) {
         spec.commandLine().getErr().println("skua: " + e.getMessage());

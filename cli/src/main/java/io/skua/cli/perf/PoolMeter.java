@@ -37,9 +37,9 @@ final class PoolMeter implements Meter {
   private final Transport transport;
   private final Peer peer;
 
-  PoolMeter(Mode mode, Invitation owner) {
+  PoolMeter(Mode mode, Invitation owner, boolean trustedFabric) {
     this.mode = mode;
-    transport = new Transport(mode.settings(), 1);
+    transport = new Transport(mode.settings(trustedFabric), 1);
     peer =
         transport
             .client(new Client.Identity(Invitation.NAME, owner.secret()), counters)

@@ -122,7 +122,7 @@ public final class Submission {
   /** Runs where there is an RDMA device, which may be in a guest, and so outside the sandbox. */
   public Submission overRdma() {
     overRdma = true;
-    return env("UCX_TLS", "rc_verbs,ud_verbs");
+    return conf("spark.shuffle.skua.trustedFabric", true).env("UCX_TLS", "rc_verbs,ud_verbs");
   }
 
   public Submission in(Language language) {

@@ -2,6 +2,7 @@ package io.skua.hadoop;
 
 import io.skua.hadoop.config.SkuaConf;
 import io.skua.hadoop.provider.Provider;
+import io.skua.transport.ucx.HostLimits;
 import java.io.IOException;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapred.ShuffleHandler;
@@ -40,6 +41,7 @@ public final class SkuaShuffleHandler extends ShuffleHandler {
       SKUA_LOG.warn("Skua leaves every shuffle to Hadoop. Reason: {}.", conf.stockOnly().get());
       return;
     }
+    conf.idleRdma(HostLimits.listRdmaDevices()).ifPresent(SKUA_LOG::warn);
     try {
       Provider started =
           new Provider(

@@ -6,7 +6,7 @@ package io.skua.transport.config;
  *
  * @param whyOff why UCX is not to be used at all, or empty if it is
  * @param allowTcp whether UCX may open its own tcp transport
- * @param allowFabric whether UCX may open transports that other hosts can reach
+ * @param allowFabric whether UCX may open transports that other hosts or users can reach
  * @param devices the network devices to use, or empty to leave that to {@code UCX_NET_DEVICES}
  * @param registeredBytes the most memory that will be registered, and so locked by an RDMA device
  * @param settingPrefix what the engine's names for these settings start with, for messages
@@ -18,6 +18,14 @@ public record UcxPolicy(
     String devices,
     long registeredBytes,
     String settingPrefix) {
+  /** How the reason begins where RDMA devices are idle only because the fabric is not trusted. */
+  public static final String UNTRUSTED = "RDMA is off because UCX cannot authenticate peers";
+
+  /** That reason in full. */
+  public static String untrusted(String settingPrefix) {
+    return "%s. If only trusted hosts reach the fabric, set %strustedFabric=true"
+        .formatted(UNTRUSTED, settingPrefix);
+  }
 
   public boolean enabled() {
     return whyOff.isEmpty();

@@ -25,11 +25,16 @@ public record HostLimits(long lockableBytes, long sharedMemoryBytes, List<String
     boolean exempt =
         (capabilities >> CAP_IPC_LOCK & 1) == 1
             && Files.readString(Path.of("/proc/self/uid_map")).contains("4294967295");
-    String[] devices = new File("/sys/class/infiniband").list();
     return new HostLimits(
         exempt || soft.equals("unlimited") ? Long.MAX_VALUE : Long.parseLong(soft),
         new File(System.getenv().getOrDefault("UCX_POSIX_DIR", "/dev/shm")).getUsableSpace(),
-        devices == null ? List.of() : List.of(devices));
+        listRdmaDevices());
+  }
+
+  /** Needs no UCX, and works on any system. */
+  public static List<String> listRdmaDevices() {
+    String[] devices = new File("/sys/class/infiniband").list();
+    return devices == null ? List.of() : List.of(devices);
   }
 
   private static String field(String file, String name) throws IOException {

@@ -7,6 +7,7 @@ import static io.skua.transport.config.TransferPath.UCX_TCP;
 import io.skua.transport.config.UcxPolicy;
 import io.skua.transport.handshake.TransportKind;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.TreeSet;
 
 /**
@@ -48,14 +49,15 @@ record TransportChoice(Set<String> transports, String obstacle) {
     if (shmFull) {
       chosen.remove("posix");
     }
-    // System V segments are open to the whole group, so they are used only when singled out.
-    if (selected.contains("posix")) {
+    // System V segments are open to the whole group, so they need trust and to be singled out.
+    if (selected.contains("posix") || !policy.allowFabric()) {
       chosen.remove("sysv");
     }
     if (TransportKind.any(SHM, chosen)
         || TransportKind.any(RDMA, chosen)
         || TransportKind.any(UCX_TCP, chosen)) {
-      return new TransportChoice(chosen, noRdma);
+      boolean wantsTcp = policy.allowTcp() && !TransportKind.any(RDMA, available);
+      return new TransportChoice(chosen, noRdma + (wantsTcp ? tcpAdvice(selected, policy) : ""));
     }
     if (shmFull && selected.contains("posix")) {
       return unusable(
@@ -70,12 +72,27 @@ record TransportChoice(Set<String> transports, String obstacle) {
             .formatted(
                 selection,
                 new TreeSet<>(available),
-                selected.contains("tcp") ? policy.advice(", and tcp needs %sucxTcp=true") : ""));
+                selected.contains("sysv")
+                    ? policy.advice(", and sysv needs %strustedFabric=true")
+                    : tcpAdvice(selected, policy)));
+  }
+
+  /** Names just the settings that keep UCX's own tcp closed. */
+  private static String tcpAdvice(Set<String> selected, UcxPolicy policy) {
+    StringJoiner missing =
+        new StringJoiner(" and ", ", and UCX's tcp needs ", "").setEmptyValue("");
+    if (!policy.allowTcp()) {
+      missing.add("%sucxTcp=true");
+    }
+    if (!policy.allowFabric()) {
+      missing.add("%strustedFabric=true");
+    }
+    return selected.contains("tcp") ? policy.advice(missing.toString()) : "";
   }
 
   /** Shared memory could hide this for as long as every peer is on this host. */
   boolean leavesRdmaDevicesIdle() {
-    return !transports.isEmpty() && !obstacle.isEmpty() && !obstacle.equals(NO_DEVICE);
+    return !transports.isEmpty() && !obstacle.isEmpty() && !obstacle.startsWith(NO_DEVICE);
   }
 
   static TransportChoice unusable(String obstacle) {
@@ -101,10 +118,7 @@ record TransportChoice(Set<String> transports, String obstacle) {
           .formatted(selection, host.rdmaDevices());
     }
     if (!policy.allowFabric()) {
-      return "RDMA is off because UCX cannot authenticate peers. If only trusted hosts reach the"
-          + " fabric, set "
-          + policy.settingPrefix()
-          + "trustedFabric=true";
+      return UcxPolicy.untrusted(policy.settingPrefix());
     }
     long needed = policy.registeredBytes() + VERBS_POOL_BYTES;
     if (host.lockableBytes() < needed) {

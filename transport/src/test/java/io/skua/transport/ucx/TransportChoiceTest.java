@@ -23,8 +23,13 @@ final class TransportChoiceTest {
           posix sysv tcp   | *        | fabric     | 8    | 64  | false | posix      | no RDMA device
           posix sysv tcp   | sysv     | fabric     | 8    | 64  | false | sysv       | no RDMA device
           posix tcp        | *        | fabric tcp | 8    | 64  | false | posix tcp  | no RDMA device
-          posix tcp        | *        | tcp        | 8    | 64  | false | posix      | no RDMA device
-          posix tcp        | tcp      | fabric     | 8    | 64  | false | ''         | needs test.ucxTcp=true
+          posix tcp        | *        | tcp        | 8    | 64  | false | posix      | no RDMA device, and UCX's tcp needs test.trustedFabric=true$
+          posix tcp        | *        | ''         | 8    | 64  | false | posix      | no RDMA device$
+          posix sysv tcp   | sysv     | ''         | 8    | 64  | false | ''         | sysv needs test.trustedFabric=true
+          posix tcp        | tcp      | fabric     | 8    | 64  | false | ''         | needs test.ucxTcp=true\\. Correct
+          posix tcp        | tcp      | tcp        | 8    | 64  | false | ''         | needs test.trustedFabric=true\\. Correct
+          posix tcp        | tcp      | ''         | 8    | 64  | false | ''         | needs test.ucxTcp=true and test.trustedFabric=true
+          posix rc_verbs   | rc_verbs | ''         | 999  | 64  | true  | ''         | test.trustedFabric=true
           posix tcp        | ''       | fabric     | 8    | 64  | false | ''         | UCX_TLS=x.*posix, tcp
           posix self       | self     | fabric     | 8    | 64  | false | ''         | selects no transport
           self tcp         | *        | fabric     | 8    | 64  | false | ''         | no shared-memory transport
@@ -57,5 +62,6 @@ final class TransportChoiceTest {
             new HostLimits(lockMib << 20, shmMib << 20, card ? List.of("mlx5_0") : List.of()));
     assertThat(choice.transports()).isEqualTo(names(chosen));
     assertThat(choice.obstacle()).containsPattern(reason);
+    assertThat(choice.leavesRdmaDevicesIdle()).isEqualTo(card && chosen.equals("posix"));
   }
 }

@@ -15,7 +15,7 @@ public enum Contender {
     return switch (this) {
       case DEFAULT -> Map.of();
       case TUNED -> Map.of("mapreduce.shuffle.connection-keep-alive.enable", "true");
-      case SKUA, SKUA_TCP -> Examples.nodeManager();
+      case SKUA, SKUA_TCP -> Examples.withSharedMemory(Examples.nodeManager());
     };
   }
 
@@ -24,7 +24,7 @@ public enum Contender {
     if (this == TUNED) {
       settings.put("mapreduce.reduce.shuffle.parallelcopies", "20");
     } else if (this != DEFAULT) {
-      settings.putAll(Examples.job());
+      settings.putAll(Examples.withSharedMemory(Examples.job()));
       settings.put("mapreduce.shuffle.skua.ucx", String.valueOf(this == SKUA));
     }
     return settings;

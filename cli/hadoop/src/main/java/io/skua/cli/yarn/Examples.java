@@ -17,6 +17,17 @@ final class Examples {
     return read("mapred-site.xml");
   }
 
+  /**
+   * Adds what a cluster of one user on one host needs for shared memory. With loopback as its only
+   * device, UCX opens no RDMA card, so no other host is trusted.
+   */
+  static Map<String, String> withSharedMemory(Map<String, String> example) {
+    Map<String, String> settings = new HashMap<>(example);
+    settings.put("mapreduce.shuffle.skua.trustedFabric", "true");
+    settings.put("mapreduce.shuffle.skua.devices", "lo");
+    return settings;
+  }
+
   private static Map<String, String> read(String name) {
     Configuration file = new Configuration(false);
     file.addResource(

@@ -43,6 +43,7 @@ final class ExamplesTest {
   private static final long ROWS = 700_000;
 
   enum Cluster {
+    AS_SHIPPED("tcp"),
     SHM("shm"),
     UCX_UNUSABLE("tcp"),
     PLAIN_HANDLERS("stock"),
@@ -70,14 +71,17 @@ final class ExamplesTest {
     assumeTrue(
         Boolean.getBoolean("skua.isolated"),
         "Hadoop's handler listens on every address, so this test needs a network namespace");
-    Map<String, String> job = Examples.job();
+    boolean asShipped = kind == Cluster.AS_SHIPPED;
+    Map<String, String> job = asShipped ? Examples.job() : Contender.SKUA.jobSettings();
+    Map<String, String> node =
+        asShipped ? Examples.nodeManager() : Contender.SKUA.nodeManagerSettings();
     if (kind == Cluster.UCX_UNUSABLE) {
       job.put("mapreduce.reduce.env.UCX_TLS", "no_such_transport");
     }
     List<Map<String, String>> nodes =
         List.of(
-            kind == Cluster.PLAIN_HANDLERS ? PLAIN : Examples.nodeManager(),
-            kind.paths.contains("stock") ? PLAIN : Examples.nodeManager());
+            kind == Cluster.PLAIN_HANDLERS ? PLAIN : node,
+            kind.paths.contains("stock") ? PLAIN : node);
     try (MiniCluster cluster = new MiniCluster(folder.resolve("cluster"), nodes)) {
       if (rows == null) {
         rows = Tera.generate(cluster, shared.resolve("rows"), ROWS);
@@ -163,13 +167,26 @@ final class ExamplesTest {
   }
 
   @Test
-  void theExamplesHaveNoUnknownKey() {
+  void theExamplesHaveNoUnknownKeyAndLeaveUcxOff() {
     Configuration conf = new Configuration(false);
     Examples.nodeManager().forEach(conf::set);
     Examples.job().forEach(conf::set);
 
     assertThat(SkuaConf.warnings(conf)).isEmpty();
-    assertThat(SkuaConf.ofJob(conf).transport().ucx().enabled()).isTrue();
+    assertThat(SkuaConf.ofJob(conf).transport().ucx().enabled()).isFalse();
+  }
+
+  @Test
+  void theDemoGivesUcxNoDeviceButLoopback() {
+    for (Map<String, String> settings :
+        List.of(Contender.SKUA.nodeManagerSettings(), Contender.SKUA.jobSettings())) {
+      Configuration conf = new Configuration(false);
+      settings.forEach(conf::set);
+
+      assertThat(SkuaConf.ofJob(conf).transport().ucx())
+          .extracting("whyOff", "allowTcp", "devices")
+          .containsExactly("", false, "lo");
+    }
   }
 
   /** Writes three files, and returns the lines that counting them must give. */

@@ -24,6 +24,9 @@ public record SkuaConf(
     int port, TransferPath required, Optional<String> stockOnly, TransportSettings transport) {
   public static final String PREFIX = "mapreduce.shuffle.skua.";
 
+  private static final String UNTRUSTED =
+      "UCX cannot authenticate peers, and " + PREFIX + "trustedFabric is not true";
+
   static final CommonSettings SETTINGS =
       new CommonSettings(
           PREFIX,
@@ -53,18 +56,23 @@ public record SkuaConf(
 
   private static SkuaConf read(Configuration conf, Buffers buffers) {
     Optional<String> stockOnly =
-        Optional.of(MRConfig.SHUFFLE_SSL_ENABLED_KEY)
-            .filter(key -> conf.getBoolean(key, MRConfig.SHUFFLE_SSL_ENABLED_DEFAULT))
-            .map(key -> key + "=true");
+        HadoopSettings.of(conf).ssl()
+            ? Optional.of(MRConfig.SHUFFLE_SSL_ENABLED_KEY + "=true")
+            : Optional.empty();
     TransportSettings transport = SETTINGS.transport(conf::get, Access.PUT, buffers, 0);
     if (!transport.ucx().allowFabric()) {
       // Even over shared memory, a peer could read the tokens of everyone's jobs.
-      transport =
-          transport.withoutUcx(
-              "UCX cannot authenticate peers, and " + PREFIX + "trustedFabric is not true");
+      transport = transport.withoutUcx(UNTRUSTED);
     }
     return new SkuaConf(
         SETTINGS.port(conf::get), SETTINGS.required(conf::get, stockOnly), stockOnly, transport);
+  }
+
+  /** The warning for a host whose RDMA devices are idle only for lack of trust. */
+  public Optional<String> idleRdma(List<String> devices) {
+    return devices.isEmpty() || !transport.ucx().whyOff().equals(UNTRUSTED)
+        ? Optional.empty()
+        : Optional.of("Skua uses no RDMA. Reason: " + UNTRUSTED + ".");
   }
 
   /** One line for each key that looks like Skua's and is not. */

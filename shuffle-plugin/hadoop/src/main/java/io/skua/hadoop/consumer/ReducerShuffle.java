@@ -1,5 +1,6 @@
 package io.skua.hadoop.consumer;
 
+import io.skua.hadoop.config.HadoopSettings;
 import io.skua.hadoop.config.SkuaConf;
 import io.skua.transport.client.Counters;
 import io.skua.transport.config.TransferPath;
@@ -10,7 +11,6 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.apache.hadoop.mapred.RawKeyValueIterator;
 import org.apache.hadoop.mapred.ShuffleConsumerPlugin.Context;
 import org.apache.hadoop.mapred.TaskStatus;
-import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.task.reduce.ExceptionReporter;
 import org.apache.hadoop.mapreduce.task.reduce.MergeManager;
 import org.apache.hadoop.mapreduce.task.reduce.MergeManagerImpl;
@@ -85,7 +85,7 @@ public final class ReducerShuffle<K, V> {
     MapEvents events = new MapEvents(task, scheduler);
     List<Copier<K, V>> copiers = new ArrayList<>();
     try {
-      int parallel = task.getJobConf().getInt(MRJobConfig.SHUFFLE_PARALLEL_COPIES, 5);
+      int parallel = HadoopSettings.of(task.getJobConf()).parallelCopies();
       for (int i = 0; i < parallel; i++) {
         copiers.add(new Copier<>(task, scheduler, merger, metrics, failures, hosts));
         copiers.get(i).start();

@@ -1,5 +1,6 @@
 package io.skua.hadoop.provider;
 
+import io.skua.hadoop.config.HadoopSettings;
 import java.io.File;
 import java.io.IOException;
 import java.util.concurrent.ExecutionException;
@@ -10,7 +11,6 @@ import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.MapTask;
 import org.apache.hadoop.mapred.SpillRecord;
 import org.apache.hadoop.mapreduce.JobID;
-import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.thirdparty.com.google.common.cache.Cache;
 import org.apache.hadoop.thirdparty.com.google.common.cache.CacheBuilder;
@@ -37,7 +37,7 @@ final class Indexes {
     this.disks = disks;
     cache =
         CacheBuilder.newBuilder()
-            .maximumWeight((long) conf.getInt(MRJobConfig.SHUFFLE_INDEX_CACHE, 10) << 20)
+            .maximumWeight((long) HadoopSettings.of(conf).indexCacheMib() << 20)
             .<TaskAttemptID, Output>weigher(
                 (map, output) ->
                     ENTRY_BYTES + output.index().size() * MapTask.MAP_OUTPUT_INDEX_RECORD_LENGTH)

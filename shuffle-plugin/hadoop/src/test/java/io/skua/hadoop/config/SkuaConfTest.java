@@ -8,6 +8,8 @@ import io.skua.transport.config.TransferPath;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -37,6 +39,46 @@ final class SkuaConfTest {
     assertThatThrownBy(() -> SkuaConf.ofJob(conf("skua." + setting)))
         .hasMessageStartingWith(
             "Invalid value \"%s\" for %s%s: it must be", parts[1], SkuaConf.PREFIX, parts[0]);
+  }
+
+  @Test
+  void valuesTakeHadoopsSubstitution() {
+    SkuaConf read =
+        SkuaConf.ofJob(
+            conf(
+                "site.trust=true",
+                "skua.trustedFabric=${site.trust}",
+                "skua.timeout=${env.SKUA_NOT_SET:-2m}",
+                "skua.maxPeers=${java.specification.version}"));
+
+    assertThat(read.transport().ucx().enabled()).isTrue();
+    assertThat(read.transport().timeout()).hasMinutes(2);
+    assertThat(read.transport().maxPeers()).isEqualTo(Runtime.version().feature());
+  }
+
+  @Test
+  void rdmaDevicesThatAreIdleForLackOfTrustDrawAWarning() {
+    List<String> card = List.of("mlx5_0");
+
+    assertThat(SkuaConf.ofNodeManager(conf()).idleRdma(card).orElseThrow())
+        .contains("Skua uses no RDMA", "mapreduce.shuffle.skua.trustedFabric");
+    assertThat(SkuaConf.ofNodeManager(conf()).idleRdma(List.of())).isEmpty();
+    assertThat(SkuaConf.ofNodeManager(conf("skua.trustedFabric=true")).idleRdma(card)).isEmpty();
+    assertThat(SkuaConf.ofNodeManager(conf("skua.ucx=false")).idleRdma(card)).isEmpty();
+  }
+
+  @Test
+  void noExampleTrustsTheFabric() throws Exception {
+    try (Stream<Path> files = Files.list(Path.of(System.getProperty("skua.root"), "conf"))) {
+      assertThat(files)
+          .isNotEmpty()
+          .allSatisfy(
+              file ->
+                  assertThat(file)
+                      .content()
+                      .doesNotContainPattern(
+                          "(?im)^[^#\\n]*trustedFabric(\\W+|</name>\\s*<value>\\s*)true"));
+    }
   }
 
   @Test

@@ -2,11 +2,13 @@ package io.skua.spark.ui;
 
 import static org.apache.spark.util.Utils.bytesToString;
 
+import io.skua.spark.config.SkuaConf;
 import io.skua.spark.monitor.Metric;
 import io.skua.spark.monitor.Overview;
 import io.skua.spark.monitor.Overview.Executor;
 import io.skua.spark.monitor.Readings;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.config.UcxPolicy;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
@@ -28,7 +30,7 @@ final class Dashboard {
     return Html.of(
         """
         <div id="skua">
-          <p>%s</p>
+          %s<p>%s</p>
           <div style="display:flex;flex-wrap:wrap;gap:0 3em">
             <div><h4>Bytes by path</h4>%s</div>
             <div><h4>Executor pairs</h4>%s
@@ -39,11 +41,21 @@ final class Dashboard {
           <h4>Fallbacks</h4>%s
           <h4>Executors</h4>%s
         </div>""",
+        idleRdma(overview.fallbacks()),
         totals(overview.total()),
         TrafficChart.of(overview.timeline()),
         PairGrid.of(executors),
         fallbacks(overview.fallbacks()),
         executors(overview.total(), executors));
+  }
+
+  /** One setting holds these pairs back, so it is named once, and first. */
+  private static Html idleRdma(List<Overview.Fallback> fallbacks) {
+    return fallbacks.stream().noneMatch(one -> one.reason().contains(UcxPolicy.UNTRUSTED))
+        ? Html.of("")
+        : Html.of(
+            "<p id=\"skua-idle-rdma\" class=\"alert alert-warning\">RDMA devices are idle. %s.</p>",
+            UcxPolicy.untrusted(SkuaConf.PREFIX));
   }
 
   /** It is the legend of both charts too. */

@@ -2,10 +2,12 @@ package io.skua.spark.ui;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.skua.spark.config.SkuaConf;
 import io.skua.spark.monitor.Ledger;
 import io.skua.spark.monitor.Readings;
 import io.skua.spark.monitor.Report;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.config.UcxPolicy;
 import java.io.StringReader;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -48,6 +50,19 @@ class DashboardTest {
     assertThat(find("count(//rect[@class='skua-tcp'])")).isEqualTo("1");
     assertThat(find("//*[@id='skua-fallbacks']/tbody")).contains("321 from 7", "a bad cable");
     assertThat(markup().length()).isLessThan(1 << 20);
+  }
+
+  @Test
+  void saysOnceThatRdmaDevicesAreIdleForLackOfTrust() throws Exception {
+    add("0", "a", new Report.Route(TransferPath.TCP, "a bad cable", List.of("1")));
+    assertThat(find("count(//*[@id='skua-idle-rdma'])")).isEqualTo("0");
+
+    String reason = "the peer is on another host, and " + UcxPolicy.untrusted(SkuaConf.PREFIX);
+    add("1", "b", new Report.Route(TransferPath.TCP, reason, List.of("0", "2")));
+    add("2", "c", new Report.Route(TransferPath.TCP, reason, List.of("0", "1")));
+
+    assertThat(find("count(//*[@id='skua-idle-rdma'])")).isEqualTo("1");
+    assertThat(find("//*[@id='skua-idle-rdma']")).contains("spark.shuffle.skua.trustedFabric=true");
   }
 
   @Test
