@@ -3,6 +3,7 @@ package io.skua.spark;
 import io.skua.spark.cluster.Descriptor;
 import io.skua.spark.cluster.Membership;
 import io.skua.spark.cluster.Peers;
+import io.skua.spark.compat.Launch;
 import io.skua.spark.config.SkuaConf;
 import io.skua.spark.config.SparkFeatures;
 import io.skua.spark.frame.FrameCodec;
@@ -61,7 +62,7 @@ final class SkuaExecutor implements AutoCloseable {
     forWriters =
         new SkuaWriter.Shared(
             store,
-            new Workspaces(Runtime.getRuntime().maxMemory(), conf.cores()),
+            new Workspaces(Runtime.getRuntime().maxMemory(), Launch.of(env).cores()),
             codec,
             conf.compression(),
             env.blockManager().shuffleServerId(),

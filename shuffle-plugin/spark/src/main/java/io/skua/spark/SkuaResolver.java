@@ -4,6 +4,7 @@ import io.skua.spark.cluster.Descriptor;
 import io.skua.spark.compat.SparkVersions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.spark.SparkConf;
 import org.apache.spark.network.buffer.ManagedBuffer;
@@ -22,6 +23,9 @@ final class SkuaResolver extends IndexShuffleBlockResolver {
   @SuppressWarnings("NullAway.Init")
   private Supplier<SkuaExecutor> executor;
 
+  @SuppressWarnings("NullAway.Init")
+  private Supplier<Optional<SkuaExecutor>> ifStarted;
+
   /** Java requires it, but it never runs: see {@link SparkVersions#resolver}. */
   @SuppressWarnings("UnusedMethod")
   private SkuaResolver() {
@@ -29,9 +33,13 @@ final class SkuaResolver extends IndexShuffleBlockResolver {
   }
 
   static SkuaResolver create(
-      SparkConf conf, IndexShuffleBlockResolver stock, Supplier<SkuaExecutor> executor) {
+      SparkConf conf,
+      IndexShuffleBlockResolver stock,
+      Supplier<SkuaExecutor> executor,
+      Supplier<Optional<SkuaExecutor>> ifStarted) {
     SkuaResolver resolver = SparkVersions.resolver(SkuaResolver.class, conf, stock);
     resolver.executor = executor;
+    resolver.ifStarted = ifStarted;
     return resolver;
   }
 
@@ -50,8 +58,11 @@ final class SkuaResolver extends IndexShuffleBlockResolver {
 
   /** Spark's server can then send blocks of any size, with no copy of them on the heap. */
   private void moveToFiles(int shuffleId, long mapId) {
+    Optional<SkuaExecutor> started = ifStarted.get();
     try {
-      executor.get().store().moveToFiles(shuffleId, mapId);
+      if (started.isPresent()) {
+        started.get().store().moveToFiles(shuffleId, mapId);
+      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

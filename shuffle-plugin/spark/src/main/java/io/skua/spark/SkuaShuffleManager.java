@@ -4,6 +4,7 @@ import io.skua.spark.config.SkuaConf;
 import io.skua.spark.config.SparkFeatures;
 import io.skua.spark.config.Warnings;
 import io.skua.spark.frame.FramedHandle;
+import io.skua.spark.frame.SparkFormatHandle;
 import io.skua.spark.monitor.Collector;
 import io.skua.spark.read.BlockPlan;
 import io.skua.spark.read.Planner;
@@ -13,6 +14,7 @@ import io.skua.spark.ui.SkuaTab;
 import io.skua.spark.write.SkuaWriter;
 import io.skua.transport.Transport;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
@@ -36,13 +38,16 @@ import org.slf4j.LoggerFactory;
  *
  * <p>It extends Spark's own manager, because Spark SQL copies every row for any other kind, and so
  * that whatever Skua cannot take goes the stock way.
+ *
+ * <p>The driver decides how each shuffle is written and read, and executors follow its handle: a
+ * {@link FramedHandle}, a {@link SparkFormatHandle}, or one of Spark's, which Skua leaves alone.
  */
 public final class SkuaShuffleManager extends SortShuffleManager {
   private static final Logger LOG = LoggerFactory.getLogger(SkuaShuffleManager.class);
 
   private final SparkConf sparkConf;
   private final SkuaConf conf;
-  private final boolean stockOnly;
+  private final Optional<String> needsStock;
   private final @Nullable Transport transport;
   private final IndexShuffleBlockResolver resolver;
   private volatile @Nullable SkuaExecutor executor;
@@ -55,13 +60,18 @@ public final class SkuaShuffleManager extends SortShuffleManager {
     super(sparkConf);
     this.sparkConf = sparkConf;
     conf = SkuaConf.read(sparkConf);
-    stockOnly = SparkFeatures.needsStockShuffle(sparkConf).isPresent();
+    needsStock = SparkFeatures.needsStockShuffle(sparkConf);
+    boolean stockOnly = needsStock.isPresent();
     if (isDriver) {
       Warnings.about(sparkConf).forEach(LOG::warn);
     }
     transport = isDriver || stockOnly ? null : new Transport(conf.transport(), conf.cores());
     IndexShuffleBlockResolver stock = super.shuffleBlockResolver();
-    resolver = stockOnly ? stock : SkuaResolver.create(sparkConf, stock, this::executor);
+    resolver =
+        stockOnly
+            ? stock
+            : SkuaResolver.create(
+                sparkConf, stock, this::executor, () -> Optional.ofNullable(executor));
   }
 
   private SkuaExecutor executor() {
@@ -102,12 +112,14 @@ public final class SkuaShuffleManager extends SortShuffleManager {
   @Override
   public <K, V, C> ShuffleHandle registerShuffle(
       int shuffleId, ShuffleDependency<K, V, C> dependency) {
-    if (stockOnly) {
+    if (needsStock.isPresent()) {
       return super.registerShuffle(shuffleId, dependency);
     }
     watch(dependency.rdd().context());
     FramedHandle<K, V, C> framed = FramedHandle.of(shuffleId, dependency, sparkConf).orElse(null);
-    return framed != null ? framed : super.registerShuffle(shuffleId, dependency);
+    return framed != null
+        ? framed
+        : new SparkFormatHandle<>(super.registerShuffle(shuffleId, dependency), dependency);
   }
 
   @Override
@@ -115,9 +127,19 @@ public final class SkuaShuffleManager extends SortShuffleManager {
   public <K, V> ShuffleWriter<K, V> getWriter(
       ShuffleHandle handle, long mapId, TaskContext context, ShuffleWriteMetricsReporter metrics) {
     // Even if its writer goes unused, this is how Spark learns which files to delete later.
-    ShuffleWriter<K, V> stock = super.getWriter(handle, mapId, context, metrics);
-    if (stockOnly) {
+    ShuffleWriter<K, V> stock =
+        super.getWriter(
+            handle instanceof SparkFormatHandle<?, ?, ?> own ? own.sparks() : handle,
+            mapId,
+            context,
+            metrics);
+    if (!isSkuas(handle)) {
       return stock;
+    }
+    if (handle instanceof FramedHandle && SparkEnv.get().serializerManager().encryptionEnabled()) {
+      throw new IllegalStateException(
+          "This executor has a key for spark.io.encryption.enabled that the driver lacks, and Skua"
+              + " will not write in the clear. Turn that setting on in the driver.");
     }
     // Whichever writer it is, its output is served by Skua, which must be listening by then.
     SkuaWriter.Shared shared = executor().forWriters();
@@ -136,7 +158,7 @@ public final class SkuaShuffleManager extends SortShuffleManager {
       int endPartition,
       TaskContext context,
       ShuffleReadMetricsReporter metrics) {
-    if (stockOnly) {
+    if (!isSkuas(handle)) {
       return super.getReader(
           handle, startMapIndex, endMapIndex, startPartition, endPartition, context, metrics);
     }
@@ -150,6 +172,18 @@ public final class SkuaShuffleManager extends SortShuffleManager {
             startPartition,
             endPartition);
     return new SkuaReader<>(shared, (BaseShuffleHandle<K, ?, C>) handle, plans, context, metrics);
+  }
+
+  /** A setting such as {@code ${env:NAME}} can mean one thing in the driver and another here. */
+  private boolean isSkuas(ShuffleHandle handle) {
+    boolean skuas = handle instanceof FramedHandle || handle instanceof SparkFormatHandle;
+    if (skuas && needsStock.isPresent()) {
+      throw new IllegalStateException(
+          ("The driver gave shuffle %d to Skua, but this executor has %s, which rules Skua out."
+                  + " Give that setting the same value in the driver and the executors.")
+              .formatted(handle.shuffleId(), needsStock.get()));
+    }
+    return skuas;
   }
 
   @Override

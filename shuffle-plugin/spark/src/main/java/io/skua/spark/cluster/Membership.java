@@ -2,9 +2,10 @@ package io.skua.spark.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.skua.spark.compat.Launch;
+import io.skua.spark.compat.SparkVersions;
 import io.skua.spark.config.SkuaConf;
 import io.skua.spark.config.SparkFeatures;
-import io.skua.spark.config.SparkSettings;
 import io.skua.transport.Transport;
 import io.skua.transport.block.BlockSource;
 import io.skua.transport.client.Client;
@@ -60,8 +61,9 @@ public final class Membership implements Peers, AutoCloseable {
         (security.isAuthenticationEnabled() ? security.getSecretKey() : application)
             .getBytes(UTF_8);
     host = env.blockManager().blockManagerId().host();
-    InetSocketAddress address = new InetSocketAddress(host, conf.port());
-    onLoopback = !address.isUnresolved() && address.getAddress().isLoopbackAddress();
+    InetSocketAddress advertised = new InetSocketAddress(host, 0);
+    onLoopback = !advertised.isUnresolved() && advertised.getAddress().isLoopbackAddress();
+    InetSocketAddress address = new InetSocketAddress(Launch.of(env).bindAddress(), conf.port());
     descriptor =
         new Descriptor(
             env.executorId(), listen(env, address, Applications.only(application, secret, store)));
@@ -71,8 +73,7 @@ public final class Membership implements Peers, AutoCloseable {
 
   /** Tries successive ports, as Spark does for its own. Returns 0 if none is to be had. */
   private int listen(SparkEnv env, InetSocketAddress first, Applications applications) {
-    int retries =
-        first.getPort() == 0 ? 0 : SparkSettings.number(env.conf(), "spark.port.maxRetries", 16);
+    int retries = first.getPort() == 0 ? 0 : SparkVersions.portMaxRetries(env.conf());
     int lastPort = (int) Math.min(MAX_PORT, (long) first.getPort() + retries);
     for (int port = first.getPort(); ; port++) {
       try {
@@ -86,7 +87,7 @@ public final class Membership implements Peers, AutoCloseable {
               "Skua {}. Peers will fetch from this executor by stock. {}.",
               e.getMessage(),
               port == 0
-                  ? "Give the executor a host name that is one of its machine's own addresses"
+                  ? "Give the executor a bind address that is one of its machine's own addresses"
                   : "Change spark.shuffle.skua.port, or raise spark.port.maxRetries");
           return 0;
         }

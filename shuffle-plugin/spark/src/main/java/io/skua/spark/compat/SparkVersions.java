@@ -20,6 +20,7 @@ import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.ui.SparkUITab;
 import org.apache.spark.ui.UIUtils;
 import org.apache.spark.unsafe.Platform;
+import org.apache.spark.util.Utils$;
 import org.apache.spark.util.collection.ExternalSorter;
 import org.jspecify.annotations.Nullable;
 import scala.Function0;
@@ -121,6 +122,12 @@ public final class SparkVersions {
             }));
   }
 
+  /** How many further ports Spark tries for a service of its own. */
+  public static int portMaxRetries(SparkConf conf) {
+    Method retries = Objects.requireNonNull(find(Utils$.class, "portMaxRetries"));
+    return (Integer) call(() -> retries.invoke(Utils$.MODULE$, conf));
+  }
+
   /** Puts content in the frame of Spark's UI. Releases differ in the request and the options. */
   public static Node uiPage(Object request, String title, Node content, SparkUITab tab) {
     Method page = Objects.requireNonNull(find(UIUtils.class, "headerSparkPage"));
@@ -138,11 +145,11 @@ public final class SparkVersions {
             });
   }
 
-  private interface Reflective<T> {
+  interface Reflective<T> {
     T call() throws ReflectiveOperationException;
   }
 
-  private static <T> T call(Reflective<T> call) {
+  static <T> T call(Reflective<T> call) {
     try {
       return call.call();
     } catch (ReflectiveOperationException e) {

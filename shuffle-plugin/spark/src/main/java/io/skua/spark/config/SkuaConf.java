@@ -7,8 +7,11 @@ import io.skua.transport.config.TransportSettings;
 import io.skua.transport.config.TransportSettings.Access;
 import io.skua.transport.config.TransportSettings.Buffers;
 import io.skua.transport.memory.MemoryKind;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.network.util.JavaUtils;
@@ -21,7 +24,7 @@ import org.apache.spark.network.util.JavaUtils;
  * @param arenaIsSparks whether the arena is taken out of Spark's own off-heap memory
  * @param port the first port to try, or 0 for any
  * @param required the slowest path that remote blocks may take
- * @param cores how many tasks this executor runs at once
+ * @param cores an executor's cores as far as the settings tell, for use before Spark is up
  */
 public record SkuaConf(
     long arenaBytes,
@@ -35,12 +38,17 @@ public record SkuaConf(
 
   public static final String PREFIX = "spark.shuffle.skua.";
 
+  private static final String CORES = "spark.executor.cores";
+
+  /** A size as Skua and Spark print it, which Spark's parser does not take. */
+  private static final Pattern PRINTED_SIZE = Pattern.compile("(?i)(\\d+(?:\\.\\d+)?)([kmgt])ib");
+
   static final Setting<Long> MEMORY =
       new Setting<>(
           PREFIX + "memory",
           "0",
           "0, or a whole number with a unit from 1m to 16t, such as 512m or 4g",
-          JavaUtils::byteStringAsBytes,
+          SkuaConf::bytes,
           bytes -> bytes == 0 || (bytes >= 1 << 20 && bytes <= 16L << 40));
   static final Setting<MemoryKind> MEMORY_TYPE =
       new Setting<>(
@@ -68,9 +76,10 @@ public record SkuaConf(
 
   /** Throws {@link IllegalArgumentException} for a bad value. */
   public static SkuaConf read(SparkConf conf) {
-    long own = MEMORY.read(conf::get);
+    Setting.Source settings = SparkSettings.substituted(conf);
+    long own = MEMORY.read(settings);
     long share = offHeapShare(conf, own);
-    MemoryKind memory = MEMORY_TYPE.read(conf::get);
+    MemoryKind memory = MEMORY_TYPE.read(settings);
     if (memory != MemoryKind.HOST && share > 0) {
       throw new IllegalArgumentException(
           "Invalid value \"%s\" for %s: it must be host if %s is set. Size a GPU's arena with %s."
@@ -86,33 +95,48 @@ public record SkuaConf(
         memory,
         share > 0,
         compression(conf),
-        COMMON.port(conf::get),
-        COMMON.required(conf::get, SparkFeatures.needsStockShuffle(conf)),
-        Math.max(
-            1,
-            SparkSettings.number(
-                conf, "spark.executor.cores", Runtime.getRuntime().availableProcessors())),
+        COMMON.port(settings),
+        COMMON.required(settings, SparkFeatures.needsStockShuffle(conf)),
+        cores(conf),
         COMMON.transport(
-            conf::get, Access.GET, Buffers.DEFAULT, memory == MemoryKind.HOST ? arenaBytes : 0));
+            settings, Access.GET, Buffers.DEFAULT, memory == MemoryKind.HOST ? arenaBytes : 0));
+  }
+
+  private static long bytes(String text) {
+    Matcher printed = PRINTED_SIZE.matcher(text);
+    if (!printed.matches()) {
+      return JavaUtils.byteStringAsBytes(text);
+    }
+    BigDecimal unit = BigDecimal.valueOf(JavaUtils.byteStringAsBytes("1" + printed.group(2)));
+    return new BigDecimal(printed.group(1)).multiply(unit).toBigInteger().longValueExact();
+  }
+
+  /** Spark's default of one core holds in containers. Elsewhere an executor takes what there is. */
+  private static int cores(SparkConf conf) {
+    return conf.contains(CORES) || SparkFeatures.runsInContainers(conf)
+        ? Math.max(1, SparkSettings.number(conf, CORES))
+        : Runtime.getRuntime().availableProcessors();
   }
 
   private static Compression compression(SparkConf conf) {
-    Compression chosen = COMPRESS.read(conf::get);
-    return chosen == Compression.AUTO && !SparkSettings.flag(conf, "spark.shuffle.compress", true)
+    Compression chosen = COMPRESS.read(SparkSettings.substituted(conf));
+    return chosen == Compression.AUTO && !SparkSettings.flag(conf, "spark.shuffle.compress")
         ? Compression.NEVER
         : chosen;
   }
 
   private static long offHeapShare(SparkConf conf, long own) {
-    double fraction = OFF_HEAP_FRACTION.read(conf::get);
+    double fraction = OFF_HEAP_FRACTION.read(SparkSettings.substituted(conf));
     if (fraction == 0) {
       return 0;
     }
-    if (own > 0 || !SparkSettings.flag(conf, "spark.memory.offHeap.enabled", false)) {
+    if (own > 0 || !SparkSettings.flag(conf, "spark.memory.offHeap.enabled")) {
       throw new IllegalArgumentException(
           "Invalid value \"%s\" for %s: it must be 0 unless spark.memory.offHeap.enabled is true and %s is unset."
               .formatted(conf.get(OFF_HEAP_FRACTION.key()), OFF_HEAP_FRACTION.key(), MEMORY.key()));
     }
-    return (long) (fraction * conf.getSizeAsBytes("spark.memory.offHeap.size", "0"));
+    return (long)
+        (fraction
+            * SparkSettings.value(conf, "spark.memory.offHeap.size", Long.class).orElseThrow());
   }
 }

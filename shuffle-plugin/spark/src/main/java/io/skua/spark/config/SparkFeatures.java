@@ -16,7 +16,7 @@ public final class SparkFeatures {
 
   /** Skua does not encrypt, and knows only the standard files and fetch protocol. */
   public static Optional<String> needsStockShuffle(SparkConf conf) {
-    String plugin = conf.get(IO_PLUGIN, LOCAL_DISK_IO).strip();
+    String plugin = SparkSettings.value(conf, IO_PLUGIN, String.class).orElseThrow().strip();
     if (!plugin.equals(LOCAL_DISK_IO)) {
       return Optional.of(IO_PLUGIN + "=" + plugin);
     }
@@ -35,9 +35,17 @@ public final class SparkFeatures {
     return firstOn(conf, "spark.shuffle.service.enabled", "spark.storage.decommission.enabled");
   }
 
+  static boolean runsInContainers(SparkConf conf) {
+    return conf.get("spark.master", "").startsWith("yarn") || runsOnKubernetes(conf);
+  }
+
+  static boolean runsOnKubernetes(SparkConf conf) {
+    return conf.get("spark.master", "").startsWith("k8s");
+  }
+
   private static Optional<String> firstOn(SparkConf conf, String... keys) {
     return Stream.of(keys)
-        .filter(key -> SparkSettings.flag(conf, key, false))
+        .filter(key -> SparkSettings.flag(conf, key))
         .findFirst()
         .map(key -> key + "=true");
   }

@@ -1,5 +1,6 @@
 package io.skua.spark.config;
 
+import io.skua.transport.config.Setting;
 import io.skua.transport.memory.MemoryKind;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,12 +23,13 @@ public final class Warnings {
           .unknownKey(entry._1(), SkuaConf.SETTINGS, Warnings::distance)
           .ifPresent(warnings::add);
     }
-    long arenaBytes = SkuaConf.MEMORY.read(conf::get);
+    Setting.Source settings = SparkSettings.substituted(conf);
+    long arenaBytes = SkuaConf.MEMORY.read(settings);
     Optional<String> stock = SparkFeatures.needsStockShuffle(conf);
     Optional<String> files = SparkFeatures.otherReaderOfFiles(conf);
     if (stock.isPresent()) {
       warnings.add("Skua leaves every shuffle to stock Spark. Reason: " + stock.get() + ".");
-    } else if (files.isEmpty() && SkuaConf.MEMORY_TYPE.read(conf::get) != MemoryKind.HOST) {
+    } else if (files.isEmpty() && SkuaConf.MEMORY_TYPE.read(settings) != MemoryKind.HOST) {
       if (arenaBytes == 0) {
         warnings.add(
             "%s has no effect until %s gives the arena a size."
@@ -35,7 +37,7 @@ public final class Warnings {
       }
     } else if (files.isEmpty()) {
       smallOverhead(conf, arenaBytes).ifPresent(warnings::add);
-    } else if (arenaBytes > 0 || SkuaConf.OFF_HEAP_FRACTION.read(conf::get) > 0) {
+    } else if (arenaBytes > 0 || SkuaConf.OFF_HEAP_FRACTION.read(settings) > 0) {
       warnings.add("Skua uses no arena, since " + files.get() + " needs map outputs in files.");
     }
     return warnings;
@@ -46,25 +48,36 @@ public final class Warnings {
   }
 
   private static Optional<String> smallOverhead(SparkConf conf, long arenaBytes) {
-    String master = conf.get("spark.master", "");
-    if (arenaBytes == 0 || !(master.startsWith("yarn") || master.startsWith("k8s"))) {
+    if (arenaBytes == 0 || !SparkFeatures.runsInContainers(conf)) {
       return Optional.empty();
     }
-    double factor = conf.getDouble("spark.executor.memoryOverheadFactor", 0.1);
     long byDefault =
         Math.max(
-            BASE_OVERHEAD_MIB, (long) (factor * mebibytes(conf, "spark.executor.memory", 1024)));
-    long overhead = mebibytes(conf, "spark.executor.memoryOverhead", byDefault);
+            mebibytes(conf, "spark.executor.minMemoryOverhead").orElse(BASE_OVERHEAD_MIB),
+            (long) (overheadFactor(conf) * mebibytes(conf, "spark.executor.memory").orElseThrow()));
+    long overhead = mebibytes(conf, "spark.executor.memoryOverhead").orElse(byDefault);
     long needed = BASE_OVERHEAD_MIB + (arenaBytes >> 20);
     return overhead >= needed
         ? Optional.empty()
         : Optional.of(
             ("An executor's memory overhead of %d MiB does not cover %s, so its container may be"
                     + " killed. Set spark.executor.memoryOverhead=%dm.")
-                .formatted(overhead, SkuaConf.MEMORY.key(), byDefault + (arenaBytes >> 20)));
+                .formatted(
+                    overhead,
+                    SkuaConf.MEMORY.key(),
+                    Math.max(BASE_OVERHEAD_MIB, byDefault) + (arenaBytes >> 20)));
   }
 
-  private static long mebibytes(SparkConf conf, String key, long byDefault) {
-    return conf.getSizeAsMb(key, String.valueOf(byDefault));
+  /** Kubernetes has an older setting, whose entry is in a jar that may not be there. */
+  private static double overheadFactor(SparkConf conf) {
+    String key = "spark.executor.memoryOverheadFactor";
+    String older = "spark.kubernetes.memoryOverheadFactor";
+    return SparkFeatures.runsOnKubernetes(conf) && !conf.contains(key) && conf.contains(older)
+        ? Double.parseDouble(conf.getWithSubstitution(older).get())
+        : SparkSettings.value(conf, key, Double.class).orElseThrow();
+  }
+
+  private static Optional<Long> mebibytes(SparkConf conf, String key) {
+    return SparkSettings.value(conf, key, Long.class);
   }
 }

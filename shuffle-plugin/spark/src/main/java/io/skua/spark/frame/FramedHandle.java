@@ -29,7 +29,8 @@ public final class FramedHandle<K, V, C> extends BaseShuffleHandle<K, V, C> {
   private static Optional<RecordFormat> formatOf(
       ShuffleDependency<?, ?, ?> dependency, SparkConf conf) {
     Serializer serializer = dependency.serializer();
-    if (SparkSettings.flag(conf, "spark.io.encryption.enabled", false)) {
+    // Executors get the driver's key, and encrypt if there is one, whatever their settings say.
+    if (dependency.rdd().context().env().serializerManager().encryptionEnabled()) {
       return Optional.empty();
     }
     if (!dependency.mapSideCombine() && RowSerializer.canReplace(serializer)) {
@@ -39,7 +40,7 @@ public final class FramedHandle<K, V, C> extends BaseShuffleHandle<K, V, C> {
       return Optional.of(RecordFormat.RELOCATABLE);
     }
     // Spark's own limit on how many serialization streams a task has open.
-    int maxStreams = SparkSettings.number(conf, "spark.shuffle.sort.bypassMergeThreshold", 200);
+    int maxStreams = SparkSettings.number(conf, "spark.shuffle.sort.bypassMergeThreshold");
     return dependency.partitioner().numPartitions() <= maxStreams
         ? Optional.of(RecordFormat.STREAMS)
         : Optional.empty();

@@ -64,8 +64,7 @@ final class StockBlocks implements BlockStream {
     int limit =
         Math.min(
             MAX_REQUEST_BLOCKS,
-            SparkSettings.number(
-                env.conf(), "spark.reducer.maxBlocksInFlightPerAddress", MAX_REQUEST_BLOCKS));
+            SparkSettings.number(env.conf(), "spark.reducer.maxBlocksInFlightPerAddress"));
     int from = requested;
     long bytes = list().estimatedBytes(requested++);
     while (requested < list().size()

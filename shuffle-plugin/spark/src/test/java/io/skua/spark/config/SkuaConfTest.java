@@ -22,7 +22,20 @@ class SkuaConfTest {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {"4m", "4M", "4MB", "4mb", " 4m ", "4 MB", "4\u00a0MB", "4096k", "4194304"})
+      strings = {
+        "4m",
+        "4M",
+        "4MB",
+        "4mb",
+        " 4m ",
+        "4 MB",
+        "4\u00a0MB",
+        "4096k",
+        "4194304",
+        "4MiB",
+        "4 mib",
+        "4096KiB"
+      })
   void readsASizeHoweverItIsTyped(String typed) {
     assertThat(read(SKUA + "memory=" + typed).arenaBytes()).isEqualTo(4 << 20);
   }
@@ -80,6 +93,7 @@ class SkuaConfTest {
     "memory,lots",
     "memory,''",
     "memory,17t",
+    "memory,99999999999TiB",
     "memory,99999999999p",
     "offHeapFraction,0.6",
     "offHeapFraction,-0.1",
