@@ -6,6 +6,7 @@ import io.skua.spark.config.Warnings;
 import io.skua.spark.frame.FramedHandle;
 import io.skua.spark.frame.SparkFormatHandle;
 import io.skua.spark.monitor.Collector;
+import io.skua.spark.monitor.ForeignReads;
 import io.skua.spark.read.BlockPlan;
 import io.skua.spark.read.Planner;
 import io.skua.spark.read.SkuaReader;
@@ -48,8 +49,12 @@ public final class SkuaShuffleManager extends SortShuffleManager {
   private final SparkConf sparkConf;
   private final SkuaConf conf;
   private final Optional<String> needsStock;
-  private final @Nullable Transport transport;
+  private final boolean on;
+  private final boolean isDriver;
+  private final ForeignReads foreignReads = new ForeignReads();
+  private final Registrar registrar;
   private final IndexShuffleBlockResolver resolver;
+  private @Nullable Transport transport;
   private volatile @Nullable SkuaExecutor executor;
   private @Nullable Collector collector;
   private boolean watched;
@@ -61,14 +66,16 @@ public final class SkuaShuffleManager extends SortShuffleManager {
     this.sparkConf = sparkConf;
     conf = SkuaConf.read(sparkConf);
     needsStock = SparkFeatures.needsStockShuffle(sparkConf);
-    boolean stockOnly = needsStock.isPresent();
+    on = needsStock.isEmpty() && SkuaConf.isEnabled(sparkConf);
+    this.isDriver = isDriver;
+    registrar = new Registrar(sparkConf, on, foreignReads);
     if (isDriver) {
       Warnings.about(sparkConf).forEach(LOG::warn);
     }
-    transport = isDriver || stockOnly ? null : new Transport(conf.transport(), conf.cores());
+    transport = isDriver || !on ? null : new Transport(conf.transport(), conf.cores());
     IndexShuffleBlockResolver stock = super.shuffleBlockResolver();
     resolver =
-        stockOnly
+        needsStock.isPresent()
             ? stock
             : SkuaResolver.create(
                 sparkConf, stock, this::executor, () -> Optional.ofNullable(executor));
@@ -83,6 +90,10 @@ public final class SkuaShuffleManager extends SortShuffleManager {
     if (stopped) {
       throw new IllegalStateException("The shuffle manager has stopped");
     }
+    if (transport == null && !isDriver) {
+      // This executor reads Skua as disabled, but it is the driver that decides.
+      transport = new Transport(conf.transport(), conf.cores());
+    }
     if (executor == null) {
       executor = new SkuaExecutor(SparkEnv.get(), conf, new ShuffleFiles(resolver), transport);
     }
@@ -96,6 +107,7 @@ public final class SkuaShuffleManager extends SortShuffleManager {
     }
     watched = true;
     try {
+      spark.addSparkListener(foreignReads);
       boolean needsFiles = SparkFeatures.otherReaderOfFiles(sparkConf).isPresent();
       collector =
           new Collector(
@@ -112,14 +124,11 @@ public final class SkuaShuffleManager extends SortShuffleManager {
   @Override
   public <K, V, C> ShuffleHandle registerShuffle(
       int shuffleId, ShuffleDependency<K, V, C> dependency) {
-    if (needsStock.isPresent()) {
-      return super.registerShuffle(shuffleId, dependency);
+    if (on) {
+      watch(dependency.rdd().context());
     }
-    watch(dependency.rdd().context());
-    FramedHandle<K, V, C> framed = FramedHandle.of(shuffleId, dependency, sparkConf).orElse(null);
-    return framed != null
-        ? framed
-        : new SparkFormatHandle<>(super.registerShuffle(shuffleId, dependency), dependency);
+    return registrar.register(
+        shuffleId, dependency, () -> super.registerShuffle(shuffleId, dependency));
   }
 
   @Override

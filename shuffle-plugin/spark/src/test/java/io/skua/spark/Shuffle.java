@@ -31,6 +31,7 @@ import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.serializer.Serializer;
 import org.apache.spark.shuffle.BaseShuffleHandle;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
+import org.apache.spark.shuffle.ShuffleHandle;
 import org.apache.spark.shuffle.ShuffleWriteProcessor;
 import org.apache.spark.shuffle.ShuffleWriter;
 import org.apache.spark.storage.BlockManagerId;
@@ -52,6 +53,7 @@ public final class Shuffle {
   private final MapOutputTrackerMaster tracker = (MapOutputTrackerMaster) env.mapOutputTracker();
   private final Workspaces workspaces = new Workspaces(1 << 30, 1);
   private final ShuffleDependency<Object, Object, Object> dependency;
+  private final ShuffleHandle handle;
   private int maps;
 
   public Shuffle(Serializer serializer, int partitions) {
@@ -69,6 +71,8 @@ public final class Shuffle {
             any,
             any,
             any);
+    // The dependency's own handle is in Spark's format, since this class could read it by itself.
+    handle = env.shuffleManager().registerShuffle(id(), dependency);
     tracker.registerShuffle(id(), MAX_MAPS, partitions);
   }
 
@@ -139,7 +143,7 @@ public final class Shuffle {
 
   @SuppressWarnings("unchecked")
   public BaseShuffleHandle<Object, Object, Object> handle() {
-    return (BaseShuffleHandle<Object, Object, Object>) dependency.shuffleHandle();
+    return (BaseShuffleHandle<Object, Object, Object>) handle;
   }
 
   /**

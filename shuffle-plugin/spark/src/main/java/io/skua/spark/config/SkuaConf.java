@@ -10,6 +10,7 @@ import io.skua.transport.memory.MemoryKind;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -43,6 +44,7 @@ public record SkuaConf(
   /** A size as Skua and Spark print it, which Spark's parser does not take. */
   private static final Pattern PRINTED_SIZE = Pattern.compile("(?i)(\\d+(?:\\.\\d+)?)([kmgt])ib");
 
+  static final Setting<String> ENABLED = SparkSettings.flagSetting(PREFIX + "enabled", true);
   static final Setting<Long> MEMORY =
       new Setting<>(
           PREFIX + "memory",
@@ -71,7 +73,8 @@ public record SkuaConf(
 
   static final List<Setting<?>> SETTINGS =
       Stream.concat(
-              Stream.of(MEMORY, MEMORY_TYPE, OFF_HEAP_FRACTION, COMPRESS), COMMON.all().stream())
+              Stream.of(ENABLED, MEMORY, MEMORY_TYPE, OFF_HEAP_FRACTION, COMPRESS),
+              COMMON.all().stream())
           .toList();
 
   /** Throws {@link IllegalArgumentException} for a bad value. */
@@ -96,10 +99,16 @@ public record SkuaConf(
         share > 0,
         compression(conf),
         COMMON.port(settings),
-        COMMON.required(settings, SparkFeatures.needsStockShuffle(conf)),
+        COMMON.required(
+            settings, isEnabled(conf) ? SparkFeatures.needsStockShuffle(conf) : Optional.empty()),
         cores(conf),
         COMMON.transport(
             settings, Access.GET, Buffers.DEFAULT, memory == MemoryKind.HOST ? arenaBytes : 0));
+  }
+
+  /** Throws {@link IllegalArgumentException} for a bad value. */
+  public static boolean isEnabled(SparkConf conf) {
+    return SparkSettings.isOn(ENABLED, conf);
   }
 
   private static long bytes(String text) {

@@ -19,13 +19,14 @@ public final class Warnings {
   public static List<String> about(SparkConf conf) {
     List<String> warnings = new ArrayList<>();
     for (Tuple2<String, String> entry : conf.getAll()) {
-      SkuaConf.COMMON
-          .unknownKey(entry._1(), SkuaConf.SETTINGS, Warnings::distance)
-          .ifPresent(warnings::add);
+      unknownKey(entry._1()).ifPresent(warnings::add);
     }
     Setting.Source settings = SparkSettings.substituted(conf);
     long arenaBytes = SkuaConf.MEMORY.read(settings);
-    Optional<String> stock = SparkFeatures.needsStockShuffle(conf);
+    Optional<String> stock =
+        SkuaConf.isEnabled(conf)
+            ? SparkFeatures.needsStockShuffle(conf)
+            : Optional.of(SkuaConf.ENABLED.key() + "=false");
     Optional<String> files = SparkFeatures.otherReaderOfFiles(conf);
     if (stock.isPresent()) {
       warnings.add("Skua leaves every shuffle to stock Spark. Reason: " + stock.get() + ".");
@@ -41,6 +42,10 @@ public final class Warnings {
       warnings.add("Skua uses no arena, since " + files.get() + " needs map outputs in files.");
     }
     return warnings;
+  }
+
+  static Optional<String> unknownKey(String key) {
+    return SkuaConf.COMMON.unknownKey(key, SkuaConf.SETTINGS, Warnings::distance);
   }
 
   private static int distance(String one, String other) {

@@ -90,13 +90,13 @@ public final class FrameReader {
     if (stored > Frame.MAX_PAYLOAD_BYTES || !fill(Frame.HEADER_BYTES + stored)) {
       return "a frame has an impossible length";
     }
-    if (Frame.checksum(crc, salt, input, start) != Frame.getInt(input, start)) {
-      return "a frame failed its checksum";
+    if (!Frame.isIntact(crc, salt, sequence, input, start)) {
+      return "a frame failed its checksum, so it is damaged or out of place";
     }
     int found = Frame.partition(input, start);
     boolean maySkip = sequence == 0 && partition > firstPartition;
     boolean due = maySkip ? found >= partition && found < endPartition : found == partition;
-    if (!due || Frame.sequence(input, start) != sequence) {
+    if (!due) {
       return "a frame is missing or repeated";
     }
     decode(stored);
@@ -112,7 +112,7 @@ public final class FrameReader {
     if (codecId == Frame.UNCOMPRESSED) {
       payload = input;
       payloadStart = start + Frame.HEADER_BYTES;
-      payloadEnd = payloadStart + stored;
+      payloadEnd = payloadStart + Math.min(stored, Frame.rawLength(input, start));
       return;
     }
     if (codecId != codec.id()) {

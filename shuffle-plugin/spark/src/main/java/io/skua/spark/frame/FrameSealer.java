@@ -1,6 +1,7 @@
 package io.skua.spark.frame;
 
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.zip.CRC32C;
 
 /** Turns one map task's buffers into frames. */
@@ -47,8 +48,15 @@ public final class FrameSealer {
     }
     byte[] frame = stored < raw ? scratch : buffer;
     int codecId = stored < raw ? codec.id() : Frame.UNCOMPRESSED;
-    Frame.putHeader(frame, partition, sequence, last, codecId, stored, raw);
-    Frame.putInt(frame, 0, Frame.checksum(crc, salt, frame, 0));
+    if (sequence == 0 && raw < Frame.MIN_FIRST_PAYLOAD_BYTES) {
+      // Nothing this short is compressed, and the buffer may have no room for padding.
+      stored = Frame.MIN_FIRST_PAYLOAD_BYTES;
+      frame = scratch;
+      System.arraycopy(buffer, 0, frame, 0, end);
+      Arrays.fill(frame, end, Frame.HEADER_BYTES + stored, (byte) 0);
+    }
+    Frame.putHeader(frame, partition, last, codecId, stored, raw);
+    Frame.putChecksum(crc, salt, sequence, frame);
     sink.add(partition, frame, Frame.HEADER_BYTES + stored);
     uncompressedBytes += end;
   }

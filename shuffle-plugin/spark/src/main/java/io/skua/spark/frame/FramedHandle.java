@@ -33,6 +33,9 @@ public final class FramedHandle<K, V, C> extends BaseShuffleHandle<K, V, C> {
     if (dependency.rdd().context().env().serializerManager().encryptionEnabled()) {
       return Optional.empty();
     }
+    if (dependency.partitioner().numPartitions() > Frame.MAX_PARTITIONS) {
+      return Optional.empty();
+    }
     if (!dependency.mapSideCombine() && RowSerializer.canReplace(serializer)) {
       return Optional.of(RecordFormat.ROWS);
     }

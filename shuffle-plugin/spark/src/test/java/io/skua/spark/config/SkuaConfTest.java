@@ -99,6 +99,7 @@ class SkuaConfTest {
     "offHeapFraction,-0.1",
     "offHeapFraction,NaN",
     "offHeapFraction,25%",
+    "enabled,off",
     "compress,true",
     "ucx,yes",
     "ucxTcp,1",

@@ -240,8 +240,8 @@ class FrameReaderTest {
   void refusesNoiseThatHasAValidChecksum(
       @ForAll @Size(max = 200) byte[] noise, @ForAll @IntRange(min = 1, max = 3) int codec) {
     byte[] frame = join(List.of(new byte[Frame.HEADER_BYTES], noise));
-    Frame.putHeader(frame, 3, 0, true, codec, noise.length, 0xFFFF);
-    Frame.putInt(frame, 0, Frame.checksum(new CRC32C(), Frame.salt(SHUFFLE, MAP), frame, 0));
+    Frame.putHeader(frame, 3, true, codec, noise.length, 0xFFFF);
+    Frame.putChecksum(new CRC32C(), Frame.salt(SHUFFLE, MAP), 0, frame);
     Block block = new Block(frame, frame);
 
     assertThatThrownBy(() -> block.readWith(LZ4)).isInstanceOf(IOException.class);
