@@ -70,26 +70,45 @@ template <typename Print> inline int capture(Print print, Bytes out, int capacit
   return result;
 }
 
+// Returns UCS_ERR_NO_ELEM for a variable that is not set.
+inline int getEnvironment(Bytes name, Bytes out, int capacity) {
+  const char* value = getenv(text(name));
+  return value == nullptr ? static_cast<int>(UCS_ERR_NO_ELEM) : copyText(value, out, capacity);
+}
+
+inline bool isChanged(const char* variable, const char* changes, int length) {
+  for (const char* change = changes; change < changes + length; change += strlen(change) + 1) {
+    size_t name = strcspn(change, "=");
+    if (strncmp(variable, change, name) == 0 && variable[name] == '=') return true;
+  }
+  return false;
+}
+
+// Takes C strings, one after another: NAME=VALUE sets a variable, and NAME alone unsets it.
 // setenv frees the array that other threads may be reading, in getenv or to start a process. So
 // this swaps in a changed copy, and leaves the old one allocated.
-inline int setEnvironment(Bytes name, Bytes value) {
-  char* entry;
-  if (asprintf(&entry, "%s=%s", text(name), text(value)) < 0) return UCS_ERR_NO_MEMORY;
-  size_t prefix = strlen(text(name)) + 1;
+inline int changeEnvironment(Bytes strings, int length) {
+  char* changes = static_cast<char*>(malloc(length));
+  if (changes == nullptr) return UCS_ERR_NO_MEMORY;
+  memcpy(changes, strings, length);
+  size_t added = 0;
+  for (int i = 0; i < length; i++) added += changes[i] == '\0';
   for (;;) {
     char** old = __atomic_load_n(&environ, __ATOMIC_ACQUIRE);
     size_t count = 0;
     while (old != nullptr && old[count] != nullptr) count++;
-    char** copy = static_cast<char**>(calloc(count + 2, sizeof(char*)));
+    char** copy = static_cast<char**>(calloc(count + added + 1, sizeof(char*)));
     if (copy == nullptr) {
-      free(entry);
+      free(changes);
       return UCS_ERR_NO_MEMORY;
     }
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-      if (strncmp(old[i], entry, prefix) != 0) copy[kept++] = old[i];
+      if (!isChanged(old[i], changes, length)) copy[kept++] = old[i];
     }
-    copy[kept] = entry;
+    for (char* change = changes; change < changes + length; change += strlen(change) + 1) {
+      if (strchr(change, '=') != nullptr) copy[kept++] = change;
+    }
     if (__sync_bool_compare_and_swap(&environ, old, copy)) return UCS_OK;
     free(copy);
   }
@@ -101,9 +120,13 @@ inline int adviseHugePages(int64_t address, int64_t length) {
 
 inline void setAlarm(int seconds) { alarm(seconds); }
 
+inline bool isLoaded(Bytes name) { return dlopen(text(name), RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
+
+static void* libucp;
+
 // Returns 0, or the length of the loader's complaint.
 inline int openLibrary(Bytes name, Bytes error, int capacity) {
-  void* library = dlopen(text(name), RTLD_NOW | RTLD_LOCAL);
+  void* library = libucp = dlopen(text(name), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) return copyText(dlerror(), error, capacity);
 #define SKUA_RESOLVE(name)                                              \
   api.name = reinterpret_cast<decltype(&::name)>(dlsym(library, #name)); \
@@ -116,21 +139,32 @@ inline int version(Bytes out, int capacity) {
   return copyText(api.ucp_get_version_string(), out, capacity);
 }
 
+// Prints what "ucx_info -c" does. Newer releases take a filter as well, which older ones ignore.
+inline int settings(Bytes out, int capacity) {
+  using Print = void (*)(FILE*, const char* prefix, int flags, void* tables, const char* filter);
+  auto print = reinterpret_cast<Print>(dlsym(libucp, "ucs_config_parser_print_all_opts"));
+  void* tables = dlsym(libucp, "ucs_config_global_list");
+  if (print == nullptr || tables == nullptr) return UCS_ERR_UNSUPPORTED;
+  return capture([=](FILE* to) { print(to, "UCX_", UCS_CONFIG_PRINT_CONFIG, tables, nullptr); },
+                 out, capacity);
+}
+
 inline int statusText(int status, Bytes out, int capacity) {
   return copyText(api.ucs_status_string(static_cast<ucs_status_t>(status)), out, capacity);
 }
 
-inline int64_t contextCreate(Bytes transports, Bytes devices, int keepalive) {
+inline int64_t contextCreate(Bytes transports, Bytes devices, int keepalive, int endpoints) {
   ucp_config_t* config;
   ucs_status_t status = api.ucp_config_read(nullptr, nullptr, &config);
   if (status != UCS_OK) return status;
-  status = api.ucp_config_modify(config, "TLS", text(transports));
-  if (status == UCS_OK) status = api.ucp_config_modify(config, "NET_DEVICES", text(devices));
+  if (*transports) status = api.ucp_config_modify(config, "TLS", text(transports));
+  if (status == UCS_OK && *devices) status = api.ucp_config_modify(config, "NET_DEVICES", text(devices));
   if (status == UCS_OK && !keepalive) status = api.ucp_config_modify(config, "KEEPALIVE_INTERVAL", "inf");
   ucp_context_h context = nullptr;
   if (status == UCS_OK) {
     ucp_params_t params = {};
-    params.field_mask = UCP_PARAM_FIELD_FEATURES;
+    params.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS;
+    params.estimated_num_eps = endpoints;
     params.features = UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP;
     status = api.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &params, config, &context);
   }

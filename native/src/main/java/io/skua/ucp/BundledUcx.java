@@ -8,7 +8,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The UCX that a released jar carries, for hosts that have none. {@code bin/release} packs it. */
+/**
+ * The UCX that a released jar carries, for hosts whose own will not do. {@code bin/release} packs
+ * it.
+ */
 final class BundledUcx {
   private static final String ROOT = "ucx/";
 

@@ -44,19 +44,25 @@ final class Ucp {
     return (text + '\0').getBytes(UTF_8);
   }
 
-  static native int setEnvironment(byte[] name, byte[] value);
+  static native int getEnvironment(byte[] name, byte[] out, int capacity);
+
+  static native int changeEnvironment(byte[] strings, int length);
 
   static native int adviseHugePages(long address, long length);
 
   static native void setAlarm(int seconds);
 
+  static native boolean isLoaded(byte[] name);
+
   static native int openLibrary(byte[] name, byte[] error, int capacity);
 
   static native int version(byte[] out, int capacity);
 
+  static native int settings(byte[] out, int capacity);
+
   static native int statusText(int status, byte[] out, int capacity);
 
-  static native long contextCreate(byte[] transports, byte[] devices, int keepalive);
+  static native long contextCreate(byte[] transports, byte[] devices, int keepalive, int endpoints);
 
   static native void contextDestroy(long context);
 

@@ -14,9 +14,11 @@ public final class UcpContext implements AutoCloseable {
       Pattern.compile("resource +\\d+ +:.* flags \\S+ (\\w+)/(\\S+)");
 
   private final long handle;
+  private final Environment environment;
 
-  UcpContext(long handle) {
+  UcpContext(long handle, Environment environment) {
     this.handle = handle;
+    this.environment = environment;
   }
 
   /** The transports that this context opened. */
@@ -45,7 +47,9 @@ public final class UcpContext implements AutoCloseable {
   }
 
   public UcpWorker newWorker() throws UcpException {
-    return new UcpWorker(Ucp.check("ucp_worker_create", Ucp.workerCreate(handle)));
+    boolean hostOnly = memoryTypes().equals(Set.of(MemoryType.HOST));
+    long worker = environment.during(() -> Ucp.workerCreate(handle));
+    return new UcpWorker(Ucp.check("ucp_worker_create", worker), hostOnly);
   }
 
   @Override

@@ -1,11 +1,15 @@
 package io.skua.ucp;
 
+import java.util.HashMap;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The UCX of this process. UCX reads its environment as it loads, so the first load decides. */
 public final class UcpLibrary {
   private static final String FILE = "libucp.so.0";
+  private static final Pattern TOO_OLD = Pattern.compile("1\\.(\\d|1[0-2])\\..*");
+  private static final Pattern SETTING = Pattern.compile("(?m)^(UCX_\\w+)=(.*)");
 
   /** Settings that override the user's, because any other value endangers the JVM. */
   private static final Map<String, String> REQUIRED =
@@ -19,6 +23,9 @@ public final class UcpLibrary {
           "UCX_MEM_EVENTS", "n",
           "UCX_RCACHE_ENABLE", "n",
           "UCX_MEMTYPE_CACHE", "n",
+          // Up to 1.15 the verbs module has a cache of its own. Up to 1.14, failing that, it would
+          // hand peers one key to the whole address space.
+          "UCX_IB_REG_METHODS", "direct",
           // Shared memory is only offered to endpoints that handle errors if this is on, and
           // UCX 1.13 aborts if it is on at one end alone.
           "UCX_MM_ERROR_HANDLING", "y",
@@ -30,40 +37,72 @@ public final class UcpLibrary {
   private static @Nullable UcpLibrary instance;
 
   private final String version;
+  private final boolean bundled;
+  private final Environment environment;
 
-  private UcpLibrary(String version) {
+  private UcpLibrary(String version, boolean bundled, Environment environment) {
     this.version = version;
+    this.bundled = bundled;
+    this.environment = environment;
   }
 
   /**
-   * Loads {@code libucp} from the system's library path, or else the one in the jar.
+   * Loads {@code libucp} from the system's library path, or if there is none, the one in the jar.
    *
-   * @param defaults {@code UCX_*} variables to set, where the environment does not
+   * @param defaults {@code UCX_*} variables to use, where the environment does not set them
    */
-  public static synchronized UcpLibrary load(Map<String, String> defaults) throws UcpException {
+  public static UcpLibrary load(Map<String, String> defaults) throws UcpException {
+    return load(defaults, false);
+  }
+
+  /** The same, but with {@code bundled} it passes the system's over. */
+  public static synchronized UcpLibrary load(Map<String, String> defaults, boolean bundled)
+      throws UcpException {
     if (instance == null) {
       Binding.load();
-      for (Map.Entry<String, String> setting : defaults.entrySet()) {
-        set(setting.getKey(), System.getenv().getOrDefault(setting.getKey(), setting.getValue()));
-      }
-      for (Map.Entry<String, String> setting : REQUIRED.entrySet()) {
-        set(setting.getKey(), setting.getValue());
-      }
-      String error = open(FILE);
-      // Any other complaint is about a UCX that is there, parts of which may have loaded.
-      if (error.startsWith(FILE + ": ") && BundledUcx.exists()) {
-        error = open(BundledUcx.unpack().resolve(FILE).toString());
-      }
-      if (!error.isEmpty()) {
-        throw new UcpException(
-            "UCX did not load ("
-                + error
-                + "). Install UCX 1.13 or later (libucx0 on Debian and Ubuntu), or add its folder"
-                + " to LD_LIBRARY_PATH");
-      }
-      instance = new UcpLibrary(Ucp.text("ucp_get_version_string", Ucp::version));
+      // The JDK copies the environment on first use, which so comes before any change to it.
+      Map<String, String> users = System.getenv();
+      Map<String, String> variables = new HashMap<>(defaults);
+      variables.replaceAll(users::getOrDefault);
+      variables.putAll(REQUIRED);
+      Environment environment = new Environment(variables);
+      instance = environment.during(() -> open(bundled, environment));
     }
     return instance;
+  }
+
+  /** Whether a load could get the jar's UCX. Two releases cannot share a process. */
+  public static synchronized boolean canLoadBundled() {
+    if (instance != null) {
+      return instance.bundled;
+    }
+    try {
+      Binding.load();
+      return BundledUcx.exists() && !Ucp.isLoaded(Ucp.cString("libucs.so.0"));
+    } catch (UcpException e) {
+      // The same failure is reported when UCX starts.
+      return false;
+    }
+  }
+
+  private static UcpLibrary open(boolean bundled, Environment environment) throws UcpException {
+    String error = open(bundled ? BundledUcx.unpack().resolve(FILE).toString() : FILE);
+    // Any other complaint is about a UCX that is there, parts of which may have loaded.
+    if (!bundled && error.startsWith(FILE + ": ") && BundledUcx.exists()) {
+      return open(true, environment);
+    }
+    if (error.isEmpty()) {
+      String version = Ucp.text("ucp_get_version_string", Ucp::version);
+      if (!TOO_OLD.matcher(version).matches()) {
+        return new UcpLibrary(version, bundled, environment);
+      }
+      error = "release " + version + " is too old";
+    }
+    throw new UcpException(
+        "UCX did not load ("
+            + error
+            + "). Install UCX 1.13 or later (libucx0 on Debian and Ubuntu), or add its folder"
+            + " to LD_LIBRARY_PATH");
   }
 
   /** Returns the loader's complaint, or "". */
@@ -72,31 +111,49 @@ public final class UcpLibrary {
     return Ucp.text("dlopen", (out, capacity) -> Ucp.openLibrary(name, out, capacity));
   }
 
-  private static void set(String name, String value) throws UcpException {
-    // Ucp.check would ask UCX for the message, and UCX is not loaded yet.
-    if (Ucp.setEnvironment(Ucp.cString(name), Ucp.cString(value)) < 0) {
-      throw new UcpException("there is no memory left to set " + name);
-    }
-  }
-
   /** Such as {@code 1.13.1}. */
   public String version() {
     return version;
   }
 
-  /**
-   * Opens a context; the arguments have the syntax of {@code UCX_TLS} and {@code UCX_NET_DEVICES}.
-   */
-  public UcpContext newContext(String transports, String devices) throws UcpException {
-    return newContext(transports, devices, true);
+  /** Whether it is the one in the jar. */
+  public boolean isBundled() {
+    return bundled;
   }
 
-  /** The same, but {@code keepalive} may be turned off whatever the environment says. */
-  public UcpContext newContext(String transports, String devices, boolean keepalive)
+  /**
+   * Each variable's value as UCX has it for Skua, be it a default, or from the environment or a
+   * {@code ucx.conf}. Those of a module, such as verbs, appear once a context has been opened.
+   */
+  public Map<String, String> settings() throws UcpException {
+    Map<String, String> settings = new HashMap<>();
+    SETTING
+        .matcher(environment.during(() -> Ucp.text("UCX's settings", Ucp::settings)))
+        .results()
+        .forEach(line -> settings.put(line.group(1), line.group(2)));
+    return settings;
+  }
+
+  /**
+   * Opens a context. The arguments have the syntax of {@code UCX_TLS} and {@code UCX_NET_DEVICES},
+   * and an empty one leaves the choice to that setting.
+   */
+  public UcpContext newContext(String transports, String devices) throws UcpException {
+    return newContext(transports, devices, true, 1);
+  }
+
+  /**
+   * The same, but {@code keepalive} may be turned off whatever the environment says.
+   *
+   * @param endpoints how many UCX is to plan for, unless {@code UCX_NUM_EPS} says otherwise
+   */
+  public UcpContext newContext(String transports, String devices, boolean keepalive, int endpoints)
       throws UcpException {
-    return new UcpContext(
-        Ucp.check(
-            "ucp_init",
-            Ucp.contextCreate(Ucp.cString(transports), Ucp.cString(devices), keepalive ? 1 : 0)));
+    long handle =
+        environment.during(
+            () ->
+                Ucp.contextCreate(
+                    Ucp.cString(transports), Ucp.cString(devices), keepalive ? 1 : 0, endpoints));
+    return new UcpContext(Ucp.check("ucp_init", handle), environment);
   }
 }

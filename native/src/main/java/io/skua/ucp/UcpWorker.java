@@ -3,9 +3,11 @@ package io.skua.ucp;
 /** A UCP worker. Only the thread that made it may use it, except for {@link #wake}. */
 public final class UcpWorker implements AutoCloseable {
   private final long handle;
+  private final boolean hostOnly;
 
-  UcpWorker(long handle) {
+  UcpWorker(long handle, boolean hostOnly) {
     this.handle = handle;
+    this.hostOnly = hostOnly;
   }
 
   public byte[] address() throws UcpException {
@@ -15,7 +17,8 @@ public final class UcpWorker implements AutoCloseable {
 
   /** Connects to another worker. UCX crashes on an address that is not whole. */
   public UcpEndpoint connect(byte[] address) throws UcpException {
-    return new UcpEndpoint(Ucp.check("ucp_ep_create", Ucp.endpointCreate(handle, address)));
+    return new UcpEndpoint(
+        Ucp.check("ucp_ep_create", Ucp.endpointCreate(handle, address)), hostOnly);
   }
 
   /** Advances communication, and returns whether anything happened. */

@@ -12,6 +12,7 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
@@ -83,7 +84,8 @@ final class LoadingTest {
         CompletableFuture.runAsync(
             () -> {
               for (int i = 0; i < VARIABLES; i++) {
-                Ucp.setEnvironment(Ucp.cString("SKUA_" + i), Ucp.cString("set"));
+                byte[] change = Ucp.cString("SKUA_" + i + "=set");
+                Ucp.changeEnvironment(change, change.length);
                 LockSupport.parkNanos(100_000);
               }
             });
@@ -94,6 +96,36 @@ final class LoadingTest {
       assertThat(inherited.lines().filter(line -> line.matches("SKUA_\\d+=.*")))
           .hasSize(VARIABLES)
           .allMatch(line -> line.endsWith("=set"));
+    }
+  }
+
+  @Test
+  void skuasVariablesReachUcxAndNobodyElse() throws Exception {
+    Child.assertPasses(
+        LoadingTest.class,
+        "compareVariables",
+        Map.of("UCX_RCACHE_ENABLE", "y", "UCX_TCP_TX_SEG_SIZE", "16k"));
+  }
+
+  static void compareVariables() throws IOException {
+    List<String> before = inheritedVariables();
+    UcpLibrary library =
+        UcpLibrary.load(Map.of("UCX_MM_SEG_SIZE", "32k", "UCX_TCP_TX_SEG_SIZE", "64k"));
+    useUcx();
+
+    assertThat(inheritedVariables()).contains("UCX_RCACHE_ENABLE=y").isEqualTo(before);
+    Map<String, String> settings = library.settings();
+    assertThat(settings)
+        .containsEntry("UCX_RCACHE_ENABLE", "n")
+        .containsEntry("UCX_POSIX_SEG_SIZE", "32K")
+        .containsEntry("UCX_TCP_TX_SEG_SIZE", "16K");
+    // Later releases, and builds without verbs, have no such setting.
+    assertThat(settings.get("UCX_IB_REG_METHODS")).isIn("direct", null);
+  }
+
+  private static List<String> inheritedVariables() throws IOException {
+    try (BufferedReader variables = new ProcessBuilder("env").start().inputReader(UTF_8)) {
+      return variables.lines().sorted().toList();
     }
   }
 

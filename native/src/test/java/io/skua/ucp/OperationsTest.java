@@ -121,10 +121,8 @@ final class OperationsTest {
     try (Pair pair = new Pair()) {
       assertThat(pair.near.context.resources())
           .containsExactly(new UcpContext.Resource("posix", "memory"));
-      assertThat(pair.endpoint.lanes())
-          .extracting(UcpEndpoint.Lane::transport)
-          .containsOnly("posix");
-      assertThat(pair.endpoint.lanes()).flatExtracting(UcpEndpoint.Lane::roles).contains("am");
+      assertThat(pair.endpoint.lanes()).extracting(Lane::transport).containsOnly("posix");
+      assertThat(pair.endpoint.lanes()).flatExtracting(Lane::roles).contains("am");
     }
   }
 

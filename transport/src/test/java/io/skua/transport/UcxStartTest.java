@@ -52,13 +52,26 @@ final class UcxStartTest {
   @CsvSource({
     "UCX_TLS, rc_verbs, UCX_TLS=rc_verbs.*posix",
     "UCX_TLS, tcp, UCX_TLS=tcp.*tcp needs test.ucxTcp=true",
-    "UCX_MM_SEG_SIZE, 128k, UCX_MM_SEG_SIZE=32k.*here.*UCX_MM_SEG_SIZE=128k",
+    "UCX_MM_SEG_SIZE, 128k, UCX_POSIX_SEG_SIZE=32K.*here.*UCX_POSIX_SEG_SIZE=128K",
     "UCX_MM_FIFO_SIZE, many, ucp_(init|worker_create)"
   })
   void aSettingThatCannotWorkIsNamed(String variable, String value, String reason)
       throws IOException {
     assumeTrue(Via.ucxPath() == TransferPath.SHM, "these settings are about shared memory");
     try (Owner owner = owner(variable, value)) {
+      assertThat(assertServesBy(TransferPath.TCP, owner)).containsPattern(reason);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "UCX_POSIX_SEG_SIZE=128k, UCX_POSIX_SEG_SIZE=32K.*here.*UCX_POSIX_SEG_SIZE=128K",
+    "UCX_TLS=rc_verbs, UCX_TLS=rc_verbs selects no"
+  })
+  void aSettingInUcxConfCountsToo(String line, String reason) throws IOException {
+    assumeTrue(Via.ucxPath() == TransferPath.SHM, "these settings are about shared memory");
+    Files.writeString(folder.resolve("ucx.conf"), line + "\n");
+    try (Owner owner = owner("UCX_CONFIG_DIR", folder)) {
       assertThat(assertServesBy(TransferPath.TCP, owner)).containsPattern(reason);
     }
   }
@@ -113,7 +126,8 @@ final class UcxStartTest {
   void aTrialThatHangsEndsByItselfIfItsParentDies() throws Exception {
     Map<String, String> environment = Map.of("LD_LIBRARY_PATH", hangingLibrary());
     Class<?> main = Class.forName("io.skua.transport.ucx.UcxTrial");
-    Process trial = Jvm.of(main, environment, "1500", "false", "false", "", "0", "test.").start();
+    Process trial =
+        Jvm.of(main, environment, "1500", "false", "false", "", "0", "test.", "false").start();
     try {
       assertThat(trial.waitFor(Node.PATIENT.toSeconds(), SECONDS)).as("ended").isTrue();
       assertThat(trial.exitValue()).isNotZero();

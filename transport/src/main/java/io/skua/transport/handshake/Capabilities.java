@@ -1,5 +1,6 @@
 package io.skua.transport.handshake;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -13,7 +14,7 @@ import java.util.Set;
  * @param transports UCX's names for the transports that are open
  * @param memory the kind of memory that its blocks lie in and land in
  * @param memoryObstacle why UCX is not handed that memory, or empty
- * @param settings the UCX settings that must be the same at both ends, as text
+ * @param settings the UCX settings that must be the same at both ends, by their variables
  */
 public record Capabilities(
     String ucxVersion,
@@ -21,11 +22,11 @@ public record Capabilities(
     Set<String> transports,
     String memory,
     String memoryObstacle,
-    String settings,
+    Map<String, String> settings,
     Location location) {
 
   public static Capabilities withoutUcx(String obstacle) {
-    return new Capabilities("", obstacle, Set.of(), "", "", "", new Location("", "", "", ""));
+    return new Capabilities("", obstacle, Set.of(), "", "", Map.of(), new Location("", "", "", ""));
   }
 
   public boolean hasUcx() {
@@ -33,37 +34,29 @@ public record Capabilities(
   }
 
   public Map<String, String> toMap() {
-    return Map.of(
-        "ucxVersion",
-        ucxVersion,
-        "obstacle",
-        obstacle,
-        "transports",
-        String.join(",", transports),
-        "memory",
-        memory,
-        "memoryObstacle",
-        memoryObstacle,
-        "settings",
-        settings,
-        "host",
-        location.host(),
-        "container",
-        location.container(),
-        "network",
-        location.network(),
-        "user",
-        location.user());
+    Map<String, String> map = new HashMap<>(settings);
+    map.put("ucxVersion", ucxVersion);
+    map.put("obstacle", obstacle);
+    map.put("transports", String.join(",", transports));
+    map.put("memory", memory);
+    map.put("memoryObstacle", memoryObstacle);
+    map.put("host", location.host());
+    map.put("container", location.container());
+    map.put("network", location.network());
+    map.put("user", location.user());
+    return map;
   }
 
   public static Capabilities fromMap(Map<String, String> map) {
+    Map<String, String> settings = new HashMap<>(map);
+    settings.keySet().removeIf(key -> !key.startsWith("UCX_"));
     return new Capabilities(
         map.getOrDefault("ucxVersion", ""),
         map.getOrDefault("obstacle", ""),
         names(map.getOrDefault("transports", "")),
         map.getOrDefault("memory", ""),
         map.getOrDefault("memoryObstacle", ""),
-        map.getOrDefault("settings", ""),
+        settings,
         new Location(
             map.getOrDefault("host", ""),
             map.getOrDefault("container", ""),

@@ -1,9 +1,9 @@
 package io.skua.transport.handshake;
 
-import static io.skua.transport.config.TransferPath.RDMA;
 import static io.skua.transport.config.TransferPath.SHM;
 import static io.skua.transport.config.TransferPath.UCX_TCP;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -25,10 +25,10 @@ public final class Negotiation {
           "UCX is %s here and %s on the peer. Install the same release on both"
               .formatted(ours.ucxVersion(), theirs.ucxVersion()));
     }
-    if (!ours.settings().equals(theirs.settings())) {
+    if (!differing(ours, theirs).isEmpty()) {
       return Optional.of(
-          "UCX has [%s] here and [%s] on the peer. Set the same values on both"
-              .formatted(ours.settings(), theirs.settings()));
+          "UCX has %s here and %s on the peer. Set the same values on both, also in any ucx.conf"
+              .formatted(differing(ours, theirs), differing(theirs, ours)));
     }
     return transportObstacle(ours, theirs);
   }
@@ -69,7 +69,7 @@ public final class Negotiation {
           ? Optional.empty()
           : Optional.of("shared memory needs one network namespace, and the peer is in another");
     }
-    if (TransportKind.any(RDMA, common) || TransportKind.any(UCX_TCP, common)) {
+    if (TransportKind.anyOneSided(common) || TransportKind.any(UCX_TCP, common)) {
       return Optional.empty();
     }
     String apart =
@@ -88,6 +88,18 @@ public final class Negotiation {
     }
     return "UCX has %s here and %s on the peer. Set UCX_TLS alike on both"
         .formatted(new TreeSet<>(ours.transports()), new TreeSet<>(theirs.transports()));
+  }
+
+  /** A setting that only one end has is of a transport that the two will not use. */
+  private static List<String> differing(Capabilities these, Capabilities others) {
+    return these.settings().entrySet().stream()
+        .filter(
+            one ->
+                !one.getValue()
+                    .equals(others.settings().getOrDefault(one.getKey(), one.getValue())))
+        .map(Object::toString)
+        .sorted()
+        .toList();
   }
 
   /** Addresses and keys keep their format only within a series, such as 1.13. */

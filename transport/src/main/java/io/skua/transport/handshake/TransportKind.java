@@ -8,11 +8,14 @@ import java.util.regex.Pattern;
 /** Sorts UCX's names for transports into Skua's paths. */
 public final class TransportKind {
   private static final Pattern SHARED_MEMORY = Pattern.compile("posix|sysv|xpmem");
-  private static final Pattern FABRIC = Pattern.compile("(rc|dc|ud|srd|ugni|gga)(_.*)?");
+  private static final Pattern FABRIC = Pattern.compile("(rc|ud)_verbs|(rc|dc|ud)_mlx5");
 
   private TransportKind() {}
 
-  /** Empty for a transport that cannot connect two processes by itself, such as cma or self. */
+  /**
+   * Empty for a transport that cannot connect two processes by itself, such as cma or self, and for
+   * one that Skua cannot use, such as srd, which has no event to wake a sleeping worker.
+   */
   public static Optional<TransferPath> pathOf(String transport) {
     if (SHARED_MEMORY.matcher(transport).matches()) {
       return Optional.of(TransferPath.SHM);
@@ -29,6 +32,12 @@ public final class TransportKind {
 
   public static boolean any(TransferPath path, Collection<String> transports) {
     return transports.stream().anyMatch(transport -> is(path, transport));
+  }
+
+  /** Whether the card itself can get and put by any. UCX needs ud only to connect the others. */
+  public static boolean anyOneSided(Collection<String> transports) {
+    return transports.stream()
+        .anyMatch(name -> is(TransferPath.RDMA, name) && !name.startsWith("ud_"));
   }
 
   /** Whether it shares a GPU's memory between the processes of a host. */

@@ -6,8 +6,10 @@ import io.skua.transport.config.UcxPolicy;
 import io.skua.transport.handshake.Capabilities;
 import io.skua.transport.handshake.Location;
 import io.skua.transport.memory.Device;
+import io.skua.transport.memory.MemoryKind;
 import io.skua.transport.protocol.Failures;
 import io.skua.ucp.UcpContext;
+import io.skua.ucp.UcpLibrary;
 import io.skua.ucp.UcpWorker;
 import java.io.IOException;
 import java.time.Duration;
@@ -86,7 +88,8 @@ public final class Ucx implements AutoCloseable {
 
   private void run(UcxPolicy policy, Device device) {
     try {
-      TransportChoice choice = UcxTrial.run(policy, timeout);
+      UcxBuild build = bestBuild(policy, device.kind());
+      TransportChoice choice = build.choice();
       if (choice.transports().isEmpty()) {
         started.complete(Started.without(choice.obstacle()));
         return;
@@ -94,12 +97,16 @@ public final class Ucx implements AutoCloseable {
       if (choice.leavesRdmaDevicesIdle()) {
         LOG.warn("Skua uses no RDMA. Reason: {}.", choice.obstacle());
       }
-      String version = UcxEnvironment.load().version();
+      UcpLibrary library = UcxEnvironment.load(build.bundled());
+      String version = library.version();
       DeviceSupport support =
           DeviceSupport.of(
-              device.kind(), choice.transports(), version, UcxEnvironment.deviceSettingTurnedOff());
+              device.kind(),
+              choice.transports(),
+              version,
+              UcxEnvironment.deviceSettingTurnedOff(library.settings()));
       device.select();
-      try (UcpContext context = UcxEnvironment.open(support.transports(), policy)) {
+      try (UcpContext context = UcxEnvironment.open(library, support.transports(), policy)) {
         // A registration succeeds even where the context has no such memory domain.
         boolean known = context.memoryTypes().contains(device.kind().forUcx());
         Capabilities capabilities =
@@ -111,7 +118,7 @@ public final class Ucx implements AutoCloseable {
                 support.obstacle().isEmpty() && !known
                     ? DeviceSupport.lacksModule(device.kind(), version)
                     : support.obstacle(),
-                UcxEnvironment.settingsThatMustMatch(),
+                UcxEnvironment.thatMustMatch(library.settings(), support.transports()),
                 Location.ofThisProcess());
         UcpWorker worker = context.newWorker();
         try (UcxDriver driver = new UcxDriver(context, worker, timeout)) {
@@ -127,6 +134,21 @@ public final class Ucx implements AutoCloseable {
         LOG.warn("Skua's UCX thread has stopped, and transfers will use TCP.", e);
       }
     }
+  }
+
+  /** The system's, unless the jar's can do more on this host. */
+  private UcxBuild bestBuild(UcxPolicy policy, MemoryKind kind)
+      throws IOException, InterruptedException {
+    UcxBuild system = UcxTrial.run(policy, timeout, false);
+    if (system.bundled() || system.shortcoming(kind).isEmpty() || !UcpLibrary.canLoadBundled()) {
+      return system;
+    }
+    UcxBuild bundled = UcxTrial.run(policy, timeout, true);
+    if (!bundled.beats(system, kind)) {
+      return system;
+    }
+    LOG.info("Skua uses the UCX in its jar. With the system's, {}.", system.shortcoming(kind));
+    return bundled;
   }
 
   /** A JVM that exits with a live context can crash on its way out, so this waits a little. */

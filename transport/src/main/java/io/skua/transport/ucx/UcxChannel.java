@@ -1,9 +1,6 @@
 package io.skua.transport.ucx;
 
-import static java.util.stream.Collectors.joining;
-
 import io.skua.transport.config.TransferPath;
-import io.skua.transport.handshake.TransportKind;
 import io.skua.transport.memory.MemoryKind;
 import io.skua.transport.memory.Region;
 import io.skua.transport.memory.Slab;
@@ -33,9 +30,6 @@ import org.jspecify.annotations.Nullable;
 public final class UcxChannel implements AutoCloseable {
   /** A cancellation that can succeed takes only a few turns of the worker. */
   private static final long CANCEL_NANOS = Duration.ofMillis(200).toNanos();
-
-  /** The roles of the lanes that can carry a large get or put, the likeliest first. */
-  private static final List<String> DATA_ROLES = List.of("rma_bw#0", "rma#0", "am");
 
   private final UcxDriver driver;
   private final UcpEndpoint endpoint;
@@ -110,16 +104,12 @@ public final class UcxChannel implements AutoCloseable {
     return driver.submit(
         result -> {
           requireOpen();
-          result.complete(pathOf(endpoint.lanes()));
+          result.complete(chosenLanes().path());
         });
   }
 
-  private static TransferPath pathOf(List<UcpEndpoint.Lane> lanes) throws IOException {
-    return DATA_ROLES.stream()
-        .flatMap(role -> lanes.stream().filter(lane -> lane.roles().contains(role)))
-        .flatMap(lane -> TransportKind.pathOf(lane.transport()).stream())
-        .findFirst()
-        .orElseThrow(() -> new IOException("UCX chose unknown lanes: " + lanes));
+  private Lanes chosenLanes() throws UcpException {
+    return new Lanes(endpoint.lanes(), endpoint.isHostOnly());
   }
 
   /** UCX's own names for those lanes, for a person to read. */
@@ -127,11 +117,7 @@ public final class UcxChannel implements AutoCloseable {
     return driver.submit(
         result -> {
           requireOpen();
-          result.complete(
-              endpoint.lanes().stream()
-                  .map(lane -> lane.transport() + "/" + lane.device())
-                  .distinct()
-                  .collect(joining(" ")));
+          result.complete(chosenLanes().names());
         });
   }
 
@@ -174,32 +160,18 @@ public final class UcxChannel implements AutoCloseable {
   }
 
   private UcpRemoteKey keyOf(Extent extent, Slab local) throws IOException {
-    UcpRemoteKey key = keys.get(extent.slab());
-    if (key == null) {
-      key = endpoint.unpackKey(extent.key());
-      keys.put(extent.slab(), key);
-      if (local.kind() != MemoryKind.HOST) {
-        requireDirect(local, key, extent);
-      }
+    UcpRemoteKey known = keys.get(extent.slab());
+    if (known != null) {
+      return known;
+    }
+    Lanes lanes = chosenLanes();
+    UcpRemoteKey key = endpoint.unpackKey(lanes.usable(extent.key()));
+    keys.put(extent.slab(), key);
+    if (local.kind() != MemoryKind.HOST) {
+      lanes.requireDirect(
+          registrations.keyOf(local), extent.key(), () -> key.canMap(extent.address()));
     }
     return key;
-  }
-
-  /** Without RDMA or IPC, UCX would stage the bytes itself, in small pieces and without a word. */
-  private void requireDirect(Slab local, UcpRemoteKey key, Extent remote) throws IOException {
-    List<UcpEndpoint.Lane> lanes = endpoint.lanes();
-    byte[] localKey = registrations.keyOf(local);
-    boolean direct =
-        lanes.stream().anyMatch(lane -> TransportKind.isIpc(lane.transport()))
-            ? key.canMap(remote.address())
-            : lanes.stream()
-                .anyMatch(
-                    lane ->
-                        TransportKind.is(TransferPath.RDMA, lane.transport())
-                            && lane.reaches(localKey, remote.key()));
-    if (!direct) {
-      throw new IOException("UCX reaches the other GPU's memory by neither IPC nor GPUDirect RDMA");
-    }
   }
 
   /** Whether its endpoint is being closed just now. */

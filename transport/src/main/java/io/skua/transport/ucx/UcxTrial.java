@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toSet;
 import io.skua.transport.config.UcxPolicy;
 import io.skua.ucp.Binding;
 import io.skua.ucp.UcpContext;
+import io.skua.ucp.UcpContext.Resource;
 import io.skua.ucp.UcpException;
 import io.skua.ucp.UcpLibrary;
 import java.io.File;
@@ -25,16 +26,16 @@ import java.util.regex.Pattern;
  * while it initializes then costs a reason in the log, rather than the engine's process.
  */
 final class UcxTrial {
-  /** The child's answer: the transports, then the obstacle. */
-  private static final Pattern RESULT = Pattern.compile("skua\\[(.*?)](.*)");
+  /** The child's answer: whether it is the jar's UCX, its version, the transports, the obstacle. */
+  private static final Pattern RESULT = Pattern.compile("skua\\[(true|false) (\\S*) (\\S*)](.*)");
 
   /** The child's first words. A crash and a JVM that cannot start both end with status 1. */
   private static final String STARTED = "skua-started";
 
   private UcxTrial() {}
 
-  /** Runs in the parent. */
-  static TransportChoice run(UcxPolicy policy, Duration timeout)
+  /** Runs in the parent. With {@code bundled}, it passes the system's UCX over. */
+  static UcxBuild run(UcxPolicy policy, Duration timeout, boolean bundled)
       throws IOException, InterruptedException {
     ProcessBuilder command =
         new ProcessBuilder(
@@ -54,7 +55,8 @@ final class UcxTrial {
                 String.valueOf(policy.allowFabric()),
                 policy.devices(),
                 String.valueOf(policy.registeredBytes()),
-                policy.settingPrefix())
+                policy.settingPrefix(),
+                String.valueOf(bundled))
             .redirectError(ProcessBuilder.Redirect.DISCARD);
     // The engine's agents and heap sizes are not meant for this JVM.
     command
@@ -70,28 +72,34 @@ final class UcxTrial {
     }
   }
 
-  private static TransportChoice await(Process child, Duration timeout)
+  private static UcxBuild await(Process child, Duration timeout)
       throws IOException, InterruptedException {
     String advice = " in a trial process. Run \"ucx_info -d\" on this host to see why";
     if (!child.waitFor(timeout.toMillis(), MILLISECONDS)) {
-      return TransportChoice.unusable(
-          "UCX did not start within " + timeout.toMillis() + " ms" + advice);
+      return failed("UCX did not start within " + timeout.toMillis() + " ms" + advice);
     }
     // The JVM itself may print first.
     String output = new String(child.getInputStream().readAllBytes(), UTF_8);
     if (!output.contains(STARTED)) {
-      return TransportChoice.unusable(
+      return failed(
           "the JVM that tries UCX exited with status "
               + child.exitValue()
               + ". Check this host's limits on memory and processes");
     }
     Matcher result = RESULT.matcher(output);
     if (child.exitValue() != 0 || !result.find()) {
-      return TransportChoice.unusable("UCX crashed with status " + child.exitValue() + advice);
+      return failed("UCX crashed with status " + child.exitValue() + advice);
     }
-    String transports = result.group(1);
-    return new TransportChoice(
-        transports.isEmpty() ? Set.of() : Set.of(transports.split(",", -1)), result.group(2));
+    Set<String> transports =
+        result.group(3).isEmpty() ? Set.of() : Set.of(result.group(3).split(",", -1));
+    return new UcxBuild(
+        Boolean.parseBoolean(result.group(1)),
+        result.group(2),
+        new TransportChoice(transports, result.group(4)));
+  }
+
+  private static UcxBuild failed(String obstacle) {
+    return new UcxBuild(false, "", TransportChoice.unusable(obstacle));
   }
 
   private static String locationOf(Class<?> type) throws IOException {
@@ -105,12 +113,13 @@ final class UcxTrial {
   /** Runs in the child. */
   public static void main(String[] arguments) throws IOException {
     say(STARTED);
-    TransportChoice choice;
+    UcxBuild build;
     try {
       // The parent may die first, and a UCX that hangs must not stay behind.
       Binding.endProcessAfter(Duration.ofMillis(2 * Long.parseLong(arguments[0])));
-      choice =
+      build =
           attempt(
+              UcxEnvironment.load(Boolean.parseBoolean(arguments[6])),
               new UcxPolicy(
                   "",
                   Boolean.parseBoolean(arguments[1]),
@@ -119,11 +128,20 @@ final class UcxTrial {
                   Long.parseLong(arguments[4]),
                   arguments[5]));
     } catch (IOException e) {
-      choice = TransportChoice.unusable(String.valueOf(e.getMessage()));
+      build = failed(String.valueOf(e.getMessage()));
     } catch (RuntimeException | LinkageError e) {
-      choice = TransportChoice.unusable("UCX did not start: " + e);
+      build = failed("UCX did not start: " + e);
     }
-    say("skua[" + String.join(",", choice.transports()) + "]" + choice.obstacle());
+    String transports = String.join(",", build.choice().transports());
+    say(
+        "skua["
+            + build.bundled()
+            + " "
+            + build.version()
+            + " "
+            + transports
+            + "]"
+            + build.choice().obstacle());
   }
 
   private static void say(String line) throws IOException {
@@ -131,38 +149,41 @@ final class UcxTrial {
     System.out.flush();
   }
 
-  private static TransportChoice attempt(UcxPolicy policy) throws IOException {
-    UcpLibrary library = UcxEnvironment.load();
-    Set<String> available = transports(library, "all", "all");
-    String selection = UcxEnvironment.selection(policy);
-    Set<String> selected = selection.isEmpty() ? available : selected(library, policy);
+  private static UcxBuild attempt(UcpLibrary library, UcxPolicy policy) throws IOException {
+    List<Resource> all = resources(library, "all", "all");
+    String selection = UcxEnvironment.selection(library.settings(), policy);
     TransportChoice choice =
-        TransportChoice.of(available, selected, selection, policy, HostLimits.read());
+        TransportChoice.of(
+            all.stream().map(Resource::transport).collect(toSet()),
+            selection.isEmpty() ? all : selected(library, policy),
+            selection,
+            policy,
+            HostLimits.read());
     if (!choice.transports().isEmpty()) {
-      try (UcpContext context = UcxEnvironment.open(choice.transports(), policy)) {
+      try (UcpContext context = UcxEnvironment.open(library, choice.transports(), policy)) {
         context.newWorker().close();
       }
     }
-    return choice;
+    return new UcxBuild(library.isBundled(), library.version(), choice);
   }
 
-  private static Set<String> selected(UcpLibrary library, UcxPolicy policy) {
+  private static List<Resource> selected(UcpLibrary library, UcxPolicy policy) {
     try {
-      return transports(
+      return resources(
           library,
-          UcxEnvironment.orAll("UCX_TLS").toLowerCase(Locale.ROOT),
+          UcxEnvironment.list("UCX_TLS").toLowerCase(Locale.ROOT),
           UcxEnvironment.devices(policy));
     } catch (UcpException e) {
       // This is how UCX says that nothing matches.
-      return Set.of();
+      return List.of();
     }
   }
 
   /** A context without a worker opens no port, so this is safe whatever it is asked for. */
-  private static Set<String> transports(UcpLibrary library, String transports, String devices)
+  private static List<Resource> resources(UcpLibrary library, String transports, String devices)
       throws UcpException {
     try (UcpContext context = library.newContext(transports, devices)) {
-      return context.resources().stream().map(UcpContext.Resource::transport).collect(toSet());
+      return context.resources();
     }
   }
 }

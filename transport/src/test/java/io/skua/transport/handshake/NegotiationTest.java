@@ -1,8 +1,10 @@
 package io.skua.transport.handshake;
 
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -23,7 +25,10 @@ final class NegotiationTest {
 
   private static Capabilities ucx(
       String version, String obstacle, String settings, Location location, String... transports) {
-    return new Capabilities(version, obstacle, Set.of(transports), "host", "", settings, location);
+    Map<String, String> values =
+        Stream.of(settings.split(" ", -1))
+            .collect(toMap(one -> "UCX_" + one.charAt(0), one -> one.substring(2)));
+    return new Capabilities(version, obstacle, Set.of(transports), "host", "", values, location);
   }
 
   /** An empty reason means that UCX may be tried. */
@@ -41,7 +46,12 @@ final class NegotiationTest {
         arguments(shm, Capabilities.withoutUcx("it is off"), "on the peer, it is off"),
         arguments(shm, ucx("1.22.0", "", "A=1", HERE, "posix"), "1.13.1 here and 1.22.0"),
         arguments(shm, ucx("1.1.3", "", "A=1", HERE, "posix"), "1.13.1 here and 1.1.3"),
-        arguments(shm, ucx("1.13.1", "", "A=2", HERE, "posix"), "A=1. here and .A=2"),
+        arguments(shm, ucx("1.13.1", "", "A=2", HERE, "posix"), "A=1. here and .UCX_A=2"),
+        arguments(shm, ucx("1.13.1", "", "A=1 B=2", HERE, "posix", "rc_verbs"), ""),
+        arguments(
+            ucx(HERE, "rc_verbs", "ud_verbs"),
+            ucx(REMOTE, "rc_mlx5", "ud_verbs"),
+            "Set UCX_TLS alike"),
         arguments(shm, ucx(USER, "posix"), "uid 1000 and the peer is uid 7"),
         arguments(verbs, ucx(USER, "posix", "rc_verbs"), "needs one user"),
         arguments(shm, ucx(NETWORK, "posix"), "one network namespace"),
