@@ -15,6 +15,7 @@ import io.skua.spark.store.DataFileWriter;
 import io.skua.spark.store.OutputStore;
 import io.skua.spark.store.ShuffleFiles;
 import io.skua.spark.write.SkuaWriter;
+import io.skua.spark.write.StockCodec;
 import io.skua.spark.write.Workspaces;
 import io.skua.transport.Transport;
 import io.skua.transport.memory.Arena;
@@ -64,6 +65,7 @@ final class SkuaExecutor implements AutoCloseable {
             store,
             new Workspaces(Runtime.getRuntime().maxMemory(), Launch.of(env).cores()),
             codec,
+            new StockCodec(env.serializerManager()),
             conf.compression(),
             env.blockManager().shuffleServerId(),
             () -> joined != null && joined.hasSlowNetwork());

@@ -10,6 +10,7 @@ import io.skua.spark.read.SkuaReader;
 import io.skua.spark.store.OutputStore;
 import io.skua.spark.store.ShuffleFiles;
 import io.skua.spark.write.SkuaWriter;
+import io.skua.spark.write.StockCodec;
 import io.skua.spark.write.Workspaces;
 import io.skua.transport.client.Counters;
 import io.skua.transport.memory.Arena;
@@ -29,6 +30,7 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.serializer.Serializer;
+import org.apache.spark.serializer.SerializerManager;
 import org.apache.spark.shuffle.BaseShuffleHandle;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.shuffle.ShuffleHandle;
@@ -54,6 +56,7 @@ public final class Shuffle {
   private final Workspaces workspaces = new Workspaces(1 << 30, 1);
   private final ShuffleDependency<Object, Object, Object> dependency;
   private final ShuffleHandle handle;
+  private SerializerManager stockFormat = env.serializerManager();
   private int maps;
 
   public Shuffle(Serializer serializer, int partitions) {
@@ -126,6 +129,12 @@ public final class Shuffle {
     return values;
   }
 
+  /** Has writers report sizes for another codec than the application's. */
+  public Shuffle sizedFor(SerializerManager stock) {
+    stockFormat = stock;
+    return this;
+  }
+
   public int id() {
     return dependency.shuffleId();
   }
@@ -150,6 +159,11 @@ public final class Shuffle {
    * A writer for the next map task: Skua's, into the given store, or Spark's if the handle says.
    */
   public ShuffleWriter<Object, Object> writer(OutputStore store, Task task) {
+    return writer(store, task, Compression.AUTO, false);
+  }
+
+  public ShuffleWriter<Object, Object> writer(
+      OutputStore store, Task task, Compression compression, boolean slowNetwork) {
     if (!(handle() instanceof FramedHandle<Object, Object, Object> framed)) {
       return managersWriter(task);
     }
@@ -158,9 +172,10 @@ public final class Shuffle {
             store,
             workspaces,
             FrameCodec.of(env.conf()),
-            Compression.AUTO,
+            new StockCodec(stockFormat),
+            compression,
             env.blockManager().shuffleServerId(),
-            () -> false);
+            () -> slowNetwork);
     return new SkuaWriter<>(
         shared, framed, mapId(maps), task.context(), task.metrics().shuffleWriteMetrics());
   }

@@ -17,8 +17,8 @@ import org.apache.spark.network.util.JavaUtils;
  * since it would open that executor's files, which the arena never wrote, if it is on this host.
  */
 final class StockBlocks implements BlockStream {
-  /** Spark's own default for one request: a fifth of {@code spark.reducer.maxSizeInFlight}. */
-  private static final long REQUEST_BYTES = (48 << 20) / 5;
+  /** What a request aims at. It leaves room on the heap for sizes that are too low. */
+  private static final long REQUEST_BYTES = StockRequest.HEAP_BYTES * 2 / 3;
 
   private static final int MAX_REQUEST_BLOCKS = 4096;
   private static final int REQUESTS_IN_FLIGHT = 3;
@@ -32,6 +32,10 @@ final class StockBlocks implements BlockStream {
   private InputStream current = InputStream.nullInputStream();
   private long remaining;
   private long waitedNanos;
+
+  // The blocks so far, as Spark plans by them and as they arrived. The first guess is cautious.
+  private long estimatedBytes = 1;
+  private long arrivedBytes = 4;
 
   StockBlocks(SparkEnv env, BlockPlan plan, Runnable whileWaiting) {
     this.env = env;
@@ -56,6 +60,8 @@ final class StockBlocks implements BlockStream {
     ManagedBuffer block = requests.element().next(whileWaiting);
     waitedNanos += System.nanoTime() - start;
     remaining = block.size();
+    estimatedBytes += list().estimatedBytes(index);
+    arrivedBytes += remaining;
     current = block.createInputStream();
     return true;
   }
@@ -65,15 +71,15 @@ final class StockBlocks implements BlockStream {
         Math.min(
             MAX_REQUEST_BLOCKS,
             SparkSettings.number(env.conf(), "spark.reducer.maxBlocksInFlightPerAddress"));
+    double room = (double) REQUEST_BYTES * estimatedBytes / arrivedBytes;
     int from = requested;
     long bytes = list().estimatedBytes(requested++);
     while (requested < list().size()
         && requested - from < limit
-        && bytes + list().estimatedBytes(requested) <= REQUEST_BYTES) {
+        && bytes + list().estimatedBytes(requested) <= room) {
       bytes += list().estimatedBytes(requested++);
     }
-    return StockRequest.send(
-        env, plan.owner(), list().range(from, requested), bytes > REQUEST_BYTES);
+    return StockRequest.send(env, plan.owner(), list().range(from, requested));
   }
 
   @Override

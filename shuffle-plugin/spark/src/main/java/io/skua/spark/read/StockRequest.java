@@ -1,7 +1,9 @@
 package io.skua.spark.read;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.skua.spark.store.Budget;
 import io.skua.transport.block.BlockList;
 import io.skua.transport.protocol.Failures;
 import java.io.IOException;
@@ -20,38 +22,43 @@ import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
 import org.apache.spark.network.shuffle.DownloadFile;
 import org.apache.spark.network.shuffle.DownloadFileManager;
-import org.apache.spark.network.shuffle.SimpleDownloadFile;
 import org.apache.spark.network.util.TransportConf;
 import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.storage.ShuffleBlockBatchId;
 import org.apache.spark.storage.ShuffleBlockId;
 
-/** One call of Spark's block client, whose own retries and timeouts bound the wait for it. */
+/**
+ * One call of Spark's block client, whose own retries and timeouts bound the wait for it. Nobody
+ * knows how long the blocks are, so they are streamed, and what exceeds a budget goes to files.
+ */
 final class StockRequest implements BlockFetchingListener, DownloadFileManager, AutoCloseable {
   /** The executor id of blocks that decommissioning has moved to the fallback storage. */
   static final String FALLBACK_STORAGE = "fallback";
 
+  static final long HEAP_BYTES = 8 << 20;
+
   private static final long POLL_MILLIS = 100;
 
   private final SparkEnv env;
+  private final boolean fromFallbackStorage;
+  private final Budget heap = new Budget(HEAP_BYTES);
   private final Map<String, CompletableFuture<ManagedBuffer>> results = new LinkedHashMap<>();
-  private final Iterator<CompletableFuture<ManagedBuffer>> unread;
+  private final Iterator<BlockId> unread;
   private final List<DownloadFile> downloads = new ArrayList<>();
   private boolean closed;
 
-  private StockRequest(SparkEnv env, List<BlockId> ids) {
+  private StockRequest(SparkEnv env, List<BlockId> ids, boolean fromFallbackStorage) {
     this.env = env;
+    this.fromFallbackStorage = fromFallbackStorage;
     ids.forEach(id -> results.put(id.name(), new CompletableFuture<>()));
-    unread = results.values().iterator();
+    unread = ids.iterator();
   }
 
-  static StockRequest send(SparkEnv env, BlockManagerId owner, BlockList blocks, boolean toDisk) {
-    List<BlockId> ids = idsOf(blocks);
-    StockRequest request = new StockRequest(env, ids);
-    if (owner.executorId().equals(FALLBACK_STORAGE)) {
-      ids.forEach(request::readFromFallbackStorage);
-    } else {
+  static StockRequest send(SparkEnv env, BlockManagerId owner, BlockList blocks) {
+    StockRequest request =
+        new StockRequest(env, idsOf(blocks), owner.executorId().equals(FALLBACK_STORAGE));
+    if (!request.fromFallbackStorage) {
       env.blockManager()
           .blockStoreClient()
           .fetchBlocks(
@@ -60,7 +67,7 @@ final class StockRequest implements BlockFetchingListener, DownloadFileManager, 
               owner.executorId(),
               request.results.keySet().toArray(String[]::new),
               request,
-              toDisk ? request : null);
+              request);
     }
     return request;
   }
@@ -81,12 +88,13 @@ final class StockRequest implements BlockFetchingListener, DownloadFileManager, 
         .toList();
   }
 
-  private void readFromFallbackStorage(BlockId id) {
+  /** Spark reads such a block whole, so none is read ahead and none is kept. */
+  private ManagedBuffer readFromFallbackStorage(BlockId id) throws IOException {
     try {
-      onBlockFetchSuccess(id.name(), env.blockManager().getLocalBlockData(id));
+      return env.blockManager().getLocalBlockData(id);
     } catch (Exception e) {
       // Scala throws checked exceptions without declaring them.
-      onBlockFetchFailure(id.name(), e);
+      throw new IOException(Failures.describe(e), e);
     }
   }
 
@@ -96,7 +104,11 @@ final class StockRequest implements BlockFetchingListener, DownloadFileManager, 
 
   /** Waits for the next block, which is valid until this request is closed. */
   ManagedBuffer next(Runnable whileWaiting) throws IOException {
-    CompletableFuture<ManagedBuffer> result = unread.next();
+    BlockId id = unread.next();
+    if (fromFallbackStorage) {
+      return readFromFallbackStorage(id);
+    }
+    CompletableFuture<ManagedBuffer> result = requireNonNull(results.get(id.name()));
     while (true) {
       try {
         return result.get(POLL_MILLIS, MILLISECONDS);
@@ -115,7 +127,7 @@ final class StockRequest implements BlockFetchingListener, DownloadFileManager, 
   public synchronized void onBlockFetchSuccess(String blockId, ManagedBuffer data) {
     CompletableFuture<ManagedBuffer> result = results.get(blockId);
     if (!closed && result != null && !result.isDone()) {
-      result.complete(data.retain());
+      result.complete(data);
     }
   }
 
@@ -128,20 +140,27 @@ final class StockRequest implements BlockFetchingListener, DownloadFileManager, 
   }
 
   @Override
-  public DownloadFile createTempFile(TransportConf conf) {
-    return new SimpleDownloadFile(
-        env.blockManager().diskBlockManager().createTempLocalBlock()._2(), conf);
+  public synchronized DownloadFile createTempFile(TransportConf conf) {
+    Download download =
+        new Download(
+            heap, () -> env.blockManager().diskBlockManager().createTempLocalBlock()._2(), conf);
+    if (closed) {
+      download.delete();
+    } else {
+      downloads.add(download);
+    }
+    return download;
   }
 
+  /** Every download is deleted with this request, even one that never ends. */
   @Override
   public synchronized boolean registerTempFileToClean(DownloadFile file) {
-    return !closed && downloads.add(file);
+    return !closed;
   }
 
   @Override
   public synchronized void close() {
     closed = true;
-    results.values().forEach(result -> result.thenAccept(ManagedBuffer::release));
     downloads.forEach(DownloadFile::delete);
   }
 }

@@ -36,7 +36,7 @@ public record FrameTable(int[] firstFrames, long[] positions, int[] segments, in
   }
 
   /** The frame that holds a position, which is in the given partition or a later one. */
-  int frameAt(int partition, long position) {
+  public int frameAt(int partition, long position) {
     int first = firstFrames[partition];
     if (position < positions[first + 1]) {
       return first;

@@ -65,6 +65,29 @@ public final class Spills implements AutoCloseable {
     return total;
   }
 
+  /** What all the runs have of a partition. */
+  public long length(int partition) {
+    long total = 0;
+    for (long[] starts : runs) {
+      total += starts[partition + 1] - starts[partition];
+    }
+    return total;
+  }
+
+  /** Reads a partition from a position in it, until it ends or the target is full. */
+  public void read(int partition, long position, ByteBuffer target) throws IOException {
+    long skip = position;
+    for (long[] starts : runs) {
+      long length = starts[partition + 1] - starts[partition];
+      int piece = (int) Math.max(0, Math.min(length - skip, target.remaining()));
+      if (piece > 0) {
+        requireNonNull(file).read(starts[partition] + skip, target.slice(target.position(), piece));
+        target.position(target.position() + piece);
+      }
+      skip = Math.max(0, skip - length);
+    }
+  }
+
   /** How much is waiting to be merged. */
   public long bytes() {
     return bytes;

@@ -168,12 +168,40 @@ final class FrameLog implements FrameSealer.Sink, AutoCloseable {
 
   private void write(FrameTable table, int from, int to, DataFileWriter file) throws IOException {
     for (int frame = table.firstFrames()[from]; frame < table.firstFrames()[to]; frame++) {
-      int index = table.segments()[frame];
-      ByteBuffer bytes =
-          index < regions.size()
-              ? regions.get(index).slab().bytes()
-              : pages.get(index - regions.size());
-      file.write(bytes, table.offsets()[frame], table.length(frame));
+      file.write(segment(table.segments()[frame]), table.offsets()[frame], table.length(frame));
+    }
+  }
+
+  private ByteBuffer segment(int index) {
+    return index < regions.size()
+        ? regions.get(index).slab().bytes()
+        : pages.get(index - regions.size());
+  }
+
+  /** Valid until the log next changes. */
+  Contents contents() {
+    return new Contents();
+  }
+
+  /** Each partition's frames so far: those in the spills, and then those in memory. */
+  final class Contents {
+    private final FrameTable table = sorted();
+
+    long length(int partition) {
+      return spills.length(partition) + table.offsetOf(partition + 1) - table.offsetOf(partition);
+    }
+
+    /** Fills the target, from a position in the partition. */
+    void read(int partition, long position, ByteBuffer target) throws IOException {
+      long at = table.offsetOf(partition) + Math.max(0, position - spills.length(partition));
+      spills.read(partition, position, target);
+      while (target.hasRemaining()) {
+        int frame = table.frameAt(partition, at);
+        int skip = (int) (at - table.positions()[frame]);
+        int piece = Math.min(target.remaining(), table.length(frame) - skip);
+        target.put(segment(table.segments()[frame]).slice(table.offsets()[frame] + skip, piece));
+        at += piece;
+      }
     }
   }
 

@@ -25,6 +25,7 @@ final class PartitionBuffers implements AutoCloseable {
   private final byte[][] buffers;
   private final int[] ends;
   private final int[] sequences;
+  private final long[] rawBytes;
   private final byte[] lengthPrefix = new byte[Integer.BYTES];
   private long sealedBytes;
   private int startedPartitions;
@@ -39,6 +40,7 @@ final class PartitionBuffers implements AutoCloseable {
     buffers = new byte[partitions][];
     ends = new int[partitions];
     sequences = new int[partitions];
+    rawBytes = new long[partitions];
     Arrays.fill(buffers, NONE);
   }
 
@@ -123,6 +125,7 @@ final class PartitionBuffers implements AutoCloseable {
 
   private void seal(int partition, boolean last) throws IOException {
     sealedBytes += ends[partition];
+    rawBytes[partition] += ends[partition] - Frame.HEADER_BYTES;
     sealer.seal(partition, sequences[partition]++, last, buffers[partition], ends[partition]);
     ends[partition] = Frame.HEADER_BYTES;
   }
@@ -145,6 +148,11 @@ final class PartitionBuffers implements AutoCloseable {
     memory.giveBack(buffers[partition]);
     buffers[partition] = NONE;
     ends[partition] = 0;
+  }
+
+  /** How much has been appended to each partition and sealed, without the frames' headers. */
+  long[] rawBytes() {
+    return rawBytes;
   }
 
   /** The mean size, before compression, of the partitions that are not empty. */

@@ -2,9 +2,11 @@ package io.skua.spark.write;
 
 import io.skua.spark.frame.CompressionSampler;
 import io.skua.spark.frame.FrameSealer;
+import io.skua.spark.frame.RecordFormat;
 import io.skua.spark.store.OutputStore;
 import io.skua.spark.store.ShuffleOutputs;
 import io.skua.spark.store.Usage;
+import io.skua.transport.block.BlockList;
 import io.skua.transport.memory.Arena;
 import java.io.IOException;
 import java.util.stream.LongStream;
@@ -88,13 +90,35 @@ final class PendingOutput implements AutoCloseable {
     }
   }
 
-  /** Makes the output readable, in the best place that takes it. */
-  Written commit() throws IOException {
+  /** Ends every partition, and returns the sizes for Spark to plan by. */
+  long[] finish(RecordFormat format) throws IOException {
     if (failedSpill != null) {
       throw new IOException("Skua could not spill a map output: " + failedSpill, failedSpill);
     }
     buffers.sealAll(true);
     workspace.rememberPartitionBytes(shuffle.shuffleId(), buffers.meanPartitionBytes());
+    FrameLog.Contents contents = log.contents();
+    try (Sampler sampler =
+        new Sampler(
+            buffers.rawBytes(),
+            format,
+            partitions -> readBack(contents, partitions),
+            shared.stockCodec(),
+            workspace)) {
+      return SizeEstimate.of(buffers.rawBytes(), shared.stockCodec(), sampler);
+    }
+  }
+
+  private LoggedBlocks readBack(FrameLog.Contents contents, int[] partitions) {
+    BlockList blocks = new BlockList(shuffle.shuffleId(), partitions.length);
+    for (int partition : partitions) {
+      blocks.add(mapId, partition, partition + 1, contents.length(partition));
+    }
+    return new LoggedBlocks(contents, blocks, shared.codec());
+  }
+
+  /** Makes the finished output readable, in the best place that takes it. */
+  Written commit() throws IOException {
     OutputStore store = shared.store();
     long[] lengths =
         store.isOnGpu() && store.arena().capacity() > 0

@@ -7,6 +7,7 @@ import io.skua.spark.frame.FramedHandle;
 import io.skua.spark.frame.RecordFormat;
 import io.skua.spark.store.OutputStore;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.function.BooleanSupplier;
 import java.util.stream.LongStream;
 import org.apache.spark.Aggregator;
@@ -37,6 +38,7 @@ public final class SkuaWriter<K, V> extends ShuffleWriter<K, V> {
       OutputStore store,
       Workspaces workspaces,
       FrameCodec codec,
+      StockCodec stockCodec,
       Compression compression,
       BlockManagerId location,
       BooleanSupplier slowNetwork) {}
@@ -69,17 +71,21 @@ public final class SkuaWriter<K, V> extends ShuffleWriter<K, V> {
         dependency.mapSideCombine() ? combined(input, dependency) : input;
     Object[] rowChecksums = SparkVersions.rowChecksums(dependency);
     int partitions = dependency.partitioner().numPartitions();
+    long[] sizes;
     try (PendingOutput output =
         new PendingOutput(
             shared, handle.shuffleId(), mapId, partitions, context.taskMemoryManager())) {
       RecordEncoder encoder = encoder(output.buffers(), partitions);
       long count = encode(records, dependency.partitioner(), encoder, rowChecksums);
       encoder.finish();
+      sizes = output.finish(handle.format());
       PendingOutput.Written written = output.commit();
       lengths = written.lengths();
       report(count, written);
     }
-    status = SparkVersions.mapStatus(shared.location(), lengths, mapId, rowChecksums);
+    // Readers skip what has no size, and the files that stand may be an earlier attempt's.
+    Arrays.setAll(sizes, block -> lengths[block] == 0 ? 0 : Math.max(1, sizes[block]));
+    status = SparkVersions.mapStatus(shared.location(), sizes, mapId, rowChecksums);
   }
 
   /** The aggregator's own method would spill with the default serializer, not the shuffle's. */
