@@ -67,6 +67,11 @@ public final class Submission {
         : conf("spark.jars", Build.pluginJar());
   }
 
+  public Submission withJar(Path jar) {
+    conf.merge("spark.jars", jar.toString(), (earlier, added) -> earlier + "," + added);
+    return this;
+  }
+
   public Submission propertiesFile(Path file) {
     options.addAll(List.of("--properties-file", file.toString()));
     return this;
@@ -169,6 +174,15 @@ public final class Submission {
     try (Application application = start(run, Sandbox.open(run.root()), List.of(program))) {
       return application.awaitExit();
     }
+  }
+
+  /** Runs another main class of the test application's jar. */
+  public Outcome runMain(Class<?> main, String... arguments)
+      throws IOException, InterruptedException {
+    List<String> program =
+        new ArrayList<>(List.of("--class", main.getName(), Build.applicationJar().toString()));
+    program.addAll(List.of(arguments));
+    return runProgram(program.toArray(String[]::new));
   }
 
   private Application start(RunDirectory run, Sandbox sandbox, List<String> program)

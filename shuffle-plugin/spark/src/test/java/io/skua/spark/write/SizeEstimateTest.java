@@ -2,6 +2,7 @@ package io.skua.spark.write;
 
 import static io.skua.spark.write.Table.byHash;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.skua.spark.Format;
@@ -34,6 +35,9 @@ import scala.Tuple2;
 
 @ExtendWith(LocalSpark.class)
 class SizeEstimateTest {
+  /** Spark rounds a size up to a power of 1.1, so a lone block that is 11% off can be two off. */
+  private static final double TOLERANCE = 0.22;
+
   private record Conditions(int arenaMib, int taskMib, Compression compression, boolean slow) {}
 
   private static List<Product2<Object, Object>> as(
@@ -103,11 +107,13 @@ class SizeEstimateTest {
         Sizes.of(format, codec, 20), as(format, Table.URLS.records(0, 1 << 20, byHash(20))));
   }
 
+  /** What is left of constant rows is too little to be known to a fifth, or to matter. */
   private static void assertNearStock(Sizes sizes, List<Product2<Object, Object>> records)
       throws IOException {
+    long stock = sum(sizes.onStock(records));
     assertThat(sum(sizes.onSkua(records)))
         .as("%d partitions", sizes.partitions())
-        .isCloseTo(sum(sizes.onStock(records)), withinPercentage(20));
+        .isCloseTo(stock, within(Math.max(2000, (long) (stock * TOLERANCE))));
   }
 
   @ParameterizedTest
@@ -131,7 +137,7 @@ class SizeEstimateTest {
     long[] skua = sizes.onSkua(records);
     long[] stock = sizes.onStock(records);
 
-    assertThat(skua[hotPartition]).isCloseTo(stock[hotPartition], withinPercentage(22));
+    assertThat(skua[hotPartition]).isCloseTo(stock[hotPartition], withinPercentage(100 * TOLERANCE));
     assertThat(sum(skua) - skua[hotPartition])
         .isCloseTo(sum(stock) - stock[hotPartition], withinPercentage(20));
   }

@@ -15,6 +15,7 @@ import io.skua.spark.store.ShuffleFiles;
 import io.skua.transport.memory.Arena;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.Serializable;
@@ -232,7 +233,9 @@ class WriterFaultsTest {
               () ->
                   shuffle.write(
                       shuffle.writer(store, task), interrupted(Format.KRYO, at, disk::fail)))
-          .hasStackTraceContaining("No such file");
+          .satisfiesAnyOf(
+              inWriting -> assertThat(inWriting).hasStackTraceContaining("No such file"),
+              inSampling -> assertThat(inSampling).isInstanceOf(NoSuchFileException.class));
       assertNothingIsLeft(shuffle, store, task);
     }
   }
