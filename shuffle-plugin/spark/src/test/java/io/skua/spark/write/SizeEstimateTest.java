@@ -137,7 +137,8 @@ class SizeEstimateTest {
     long[] skua = sizes.onSkua(records);
     long[] stock = sizes.onStock(records);
 
-    assertThat(skua[hotPartition]).isCloseTo(stock[hotPartition], withinPercentage(100 * TOLERANCE));
+    assertThat(skua[hotPartition])
+        .isCloseTo(stock[hotPartition], withinPercentage(100 * TOLERANCE));
     assertThat(sum(skua) - skua[hotPartition])
         .isCloseTo(sum(stock) - stock[hotPartition], withinPercentage(20));
   }

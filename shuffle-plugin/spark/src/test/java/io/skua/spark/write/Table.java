@@ -2,7 +2,6 @@ package io.skua.spark.write;
 
 import java.util.List;
 import java.util.SplittableRandom;
-import java.util.function.LongFunction;
 import java.util.function.LongToIntFunction;
 import java.util.stream.LongStream;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
@@ -13,24 +12,30 @@ import scala.Tuple2;
 
 /** Kinds of SQL rows, which compress by anything from 1 to 200. A row follows from its id. */
 enum Table {
-  RANDOM(id -> row("", new SplittableRandom(id).longs(12).toArray())),
-  KEYS(id -> row("", id / 4, mix(id) % 200_000)),
-  PADDED(id -> row("x".repeat(110) + id, mix(id))),
-  URLS(id -> row("https://example.com/shop/" + mix(id) % 50 + "/item?id=" + mix(~id) % 90_000, id)),
-  FEW_VALUES(id -> row("country " + mix(id) % 20, mix(id) % 5)),
-  CONSTANT(id -> row("the same in every row".repeat(5), 1));
+  RANDOM,
+  KEYS,
+  PADDED,
+  URLS,
+  FEW_VALUES,
+  CONSTANT;
 
-  private final LongFunction<UnsafeRow> rows;
-
-  Table(LongFunction<UnsafeRow> rows) {
-    this.rows = rows;
+  private UnsafeRow rowOf(long id) {
+    return switch (this) {
+      case RANDOM -> row("", new SplittableRandom(id).longs(12).toArray());
+      case KEYS -> row("", id / 4, mix(id) % 200_000);
+      case PADDED -> row("x".repeat(110) + id, mix(id));
+      case URLS ->
+          row("https://example.com/shop/" + mix(id) % 50 + "/item?id=" + mix(~id) % 90_000, id);
+      case FEW_VALUES -> row("country " + mix(id) % 20, mix(id) % 5);
+      case CONSTANT -> row("the same in every row".repeat(5), 1);
+    };
   }
 
   /** About this many bytes of rows, with ascending ids. A record's key is its partition. */
   List<Product2<Object, Object>> records(long firstId, int bytes, LongToIntFunction partitioner) {
-    return LongStream.range(firstId, firstId + bytes / rows.apply(firstId).getSizeInBytes())
+    return LongStream.range(firstId, firstId + bytes / rowOf(firstId).getSizeInBytes())
         .<Product2<Object, Object>>mapToObj(
-            id -> new Tuple2<>(partitioner.applyAsInt(id), rows.apply(id)))
+            id -> new Tuple2<>(partitioner.applyAsInt(id), rowOf(id)))
         .toList();
   }
 
