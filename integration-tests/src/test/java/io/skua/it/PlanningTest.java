@@ -45,7 +45,8 @@ class PlanningTest {
   @CsvSource({"4.1.2, 4.1_2.13", "3.5.5, 3.5_2.12"})
   void makesAsManyPartitionsAndFilesAsStock(String version, String icebergBuild) throws Exception {
     Spark spark = version.startsWith("3.") ? Spark.fromMaven(version, "2.12") : Spark.fromMaven();
-    Path iceberg = Maven.jar("org.apache.iceberg:iceberg-spark-runtime-" + icebergBuild + ":1.12.0");
+    Path iceberg =
+        Maven.jar("org.apache.iceberg:iceberg-spark-runtime-" + icebergBuild + ":1.12.0");
     String[] jobs = {"icebergFiles", "parquetFiles", "partitions"};
 
     Outcome stock =

@@ -58,7 +58,9 @@ public final class PlannedJobs {
   }
 
   private Dataset<Row> padded() {
-    return session.range(0, 1_500_000, 1, 4).selectExpr("xxhash64(id, 0) k", "lpad(id, 120, 'x') s");
+    return session
+        .range(0, 1_500_000, 1, 4)
+        .selectExpr("xxhash64(id, 0) k", "lpad(id, 120, 'x') s");
   }
 
   /** Each half runs the query anew, and they fit together only if both get the same partitions. */
