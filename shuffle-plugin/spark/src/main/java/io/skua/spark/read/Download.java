@@ -4,12 +4,16 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.skua.spark.store.Budget;
+import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.SequenceInputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.FileChannel;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Supplier;
 import org.apache.spark.network.buffer.FileSegmentManagedBuffer;
@@ -97,10 +101,37 @@ final class Download implements DownloadFile, DownloadFileWritableChannel {
     if (overflow != null) {
       return new FileSegmentManagedBuffer(conf, overflow.file(), 0, overflow.file().length());
     }
-    ByteBuffer whole = ByteBuffer.allocate(heapBytes);
-    pieces.forEach(whole::put);
-    pieces.clear();
-    return new NioManagedBuffer(whole.flip());
+    return new Pieces(List.copyOf(pieces), heapBytes);
+  }
+
+  /** A block on the heap, whose pieces are joined only for a caller that wants one buffer. */
+  private static final class Pieces extends NioManagedBuffer {
+    private final List<byte[]> pieces;
+    private final int bytes;
+
+    Pieces(List<byte[]> pieces, int bytes) {
+      super(ByteBuffer.allocate(0));
+      this.pieces = pieces;
+      this.bytes = bytes;
+    }
+
+    @Override
+    public long size() {
+      return bytes;
+    }
+
+    @Override
+    public InputStream createInputStream() {
+      return new SequenceInputStream(
+          Collections.enumeration(pieces.stream().map(ByteArrayInputStream::new).toList()));
+    }
+
+    @Override
+    public ByteBuffer nioByteBuffer() {
+      ByteBuffer whole = ByteBuffer.allocate(bytes);
+      pieces.forEach(whole::put);
+      return whole.flip();
+    }
   }
 
   @Override
