@@ -2,6 +2,7 @@ package io.skua.cli.doctor;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.skua.cli.Child;
+import io.skua.spark.compat.Launch;
 import io.skua.spark.config.SkuaConf;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -124,7 +125,8 @@ public final class SurveyJob {
     private Findings examine(BarrierTaskContext task, String id) throws IOException {
       String host = SparkEnv.get().blockManager().blockManagerId().host();
       try (Station station = new Station(SkuaConf.read(SparkEnv.get().conf()), key)) {
-        Address ours = new Address(id, host, station.listen(host));
+        Address ours =
+            new Address(id, host, station.listen(Launch.of(SparkEnv.get()).bindAddress()));
         UcxFindings ucx = station.ucx();
         List<Address> all = new ArrayList<>();
         for (String address : task.allGather(JSON.writeValueAsString(ours))) {

@@ -16,11 +16,11 @@ public final class Build {
     return file;
   }
 
-  static Path pluginJar() {
+  public static Path pluginJar() {
     return file("shuffle-plugin/spark/target/skua-spark-" + property("skua.version") + ".jar");
   }
 
-  static Path applicationJar() {
+  public static Path applicationJar() {
     return file(
         "integration-tests/target/skua-integration-tests-" + property("skua.version") + ".jar");
   }

@@ -58,7 +58,12 @@ class RegistrarTest {
 
     @BeforeAll
     void startSpark() {
-      application = start("spark.shuffle.skua.memory=16m", "spark.sql.shuffle.partitions=2");
+      // To log a lineage, the context itself asks for a job's shuffles.
+      application =
+          start(
+              "spark.logLineage=true",
+              "spark.shuffle.skua.memory=16m",
+              "spark.sql.shuffle.partitions=2");
       shuffled(application).collectAsList();
     }
 

@@ -42,6 +42,7 @@ public final class ForeignCode {
   /** They run what they are handed, which then reads through the manager. */
   private static final Set<String> RUNNERS =
       Set.of(
+          SPARK + "SparkContext",
           SPARK + "scheduler.DAGScheduler",
           SPARK + "sql.execution.SQLExecution",
           SPARK + "sql.execution.adaptive.ShuffleQueryStageExec");

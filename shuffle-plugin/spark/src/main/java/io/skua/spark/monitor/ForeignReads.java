@@ -3,6 +3,7 @@ package io.skua.spark.monitor;
 import io.skua.spark.config.SkuaConf;
 import io.skua.spark.frame.Frame;
 import java.util.BitSet;
+import java.util.regex.Pattern;
 import org.apache.spark.ExceptionFailure;
 import org.apache.spark.FetchFailed;
 import org.apache.spark.TaskEndReason;
@@ -18,6 +19,10 @@ import org.slf4j.LoggerFactory;
  */
 public final class ForeignReads extends SparkListener {
   private static final Logger LOG = LoggerFactory.getLogger(ForeignReads.class);
+
+  /** Releases of Spark differ in what they throw for it. */
+  private static final Pattern NEGATIVE_LENGTH =
+      Pattern.compile("IndexOutOfBoundsException|IllegalArgumentException");
 
   private final BitSet framedShuffles = new BitSet();
   private final BitSet explainedStages = new BitSet();
@@ -56,7 +61,7 @@ public final class ForeignReads extends SparkListener {
         || trace.contains("unregistered class ID: " + Frame.MAGIC_AS_KRYO_CLASS)
         || (trace.contains("UnsafeRowSerializerInstance")
             && trace.contains("readFully")
-            && trace.contains("IndexOutOfBoundsException"))
+            && NEGATIVE_LENGTH.matcher(trace).find())
         || (trace.contains("BufferReleasingInputStream") && trace.contains("IOException"));
   }
 }
