@@ -133,15 +133,8 @@ final class UcxTrial {
       build = failed("UCX did not start: " + e);
     }
     String transports = String.join(",", build.choice().transports());
-    say(
-        "skua["
-            + build.bundled()
-            + " "
-            + build.version()
-            + " "
-            + transports
-            + "]"
-            + build.choice().obstacle());
+    String found = build.bundled() + " " + build.version() + " " + transports;
+    say("skua[" + found + "]" + build.choice().obstacle());
   }
 
   private static void say(String line) throws IOException {
