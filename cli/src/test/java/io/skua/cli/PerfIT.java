@@ -40,6 +40,21 @@ class PerfIT {
     }
   }
 
+  /** System V memory needs the same trust as RDMA, and every host has it. */
+  @Test
+  @Tag("slow")
+  void opensWhatOthersCanReachOnlyWhenTold() throws Exception {
+    Map<String, String> sysv = Map.of("UCX_TLS", "sysv");
+    try (Launch perf = Launch.start(folder, "perf --millis 1 get", sysv)) {
+      perf.awaitStatus(1);
+      assertThat(perf.err()).contains("get needs UCX, and UCX_TLS=sysv selects no transport");
+    }
+    try (Launch perf = Launch.start(folder, "perf --millis 1 get --trusted-fabric", sysv)) {
+      perf.awaitStatus(0);
+      assertThat(perf.out()).contains("get test, path shm");
+    }
+  }
+
   @Test
   void servesOnlyWhoeverHasTheKey() throws Exception {
     try (Launch owner = Launch.start(folder.resolve("owner"), "perf --listen 127.0.0.1")) {

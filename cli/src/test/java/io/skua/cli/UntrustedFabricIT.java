@@ -49,13 +49,4 @@ class UntrustedFabricIT {
         .contains("Best path: shm")
         .containsPattern("Not rdma: .* set spark.shuffle.skua.trustedFabric=true");
   }
-
-  @Test
-  void perfLeavesItIdleAndEachProcessWarnsOnce() throws Exception {
-    String output = besideADevice("perf", "--millis", "1", "get");
-
-    assertThat(output).contains("get test, path shm");
-    assertThat(output.lines().filter(line -> line.matches(".*Skua uses no RDMA.*trustedFabric.*")))
-        .hasSize(2);
-  }
 }

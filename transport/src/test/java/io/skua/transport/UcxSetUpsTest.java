@@ -76,6 +76,16 @@ final class UcxSetUpsTest {
   }
 
   @Test
+  void withoutTrustEachNodeWarnsOnceAndTheCardSendsNothing() throws Exception {
+    String output = inGuest("", Jvm.of(PairMain.class, TransferPath.SHM, Map.of(), "GET"));
+
+    assertThat(output).contains("paths [SHM]").doesNotContain("rdma-counter sent_pkts");
+    assertThat(output.lines().filter(line -> line.contains("WARN")))
+        .hasSize(2)
+        .allMatch(line -> line.matches(".*Skua uses no RDMA.*set test.trustedFabric=true."));
+  }
+
+  @Test
   void twoCardsShareATransfer() throws Exception {
     assertThat(inGuest(SECOND_CARD + NO_SHM, pair(Via.GET, true)))
         .contains("paths [RDMA], cards [rxe0, rxe1]");
