@@ -25,7 +25,7 @@ namespace skua {
   X(ucp_worker_release_address) X(ucp_worker_progress) X(ucp_worker_get_efd) X(ucp_worker_arm)    \
   X(ucp_worker_signal) X(ucp_ep_create) X(ucp_ep_close_nbx) X(ucp_ep_print_info)                  \
   X(ucp_ep_rkey_unpack) X(ucp_rkey_destroy) X(ucp_get_nbx) X(ucp_put_nbx) X(ucp_ep_flush_nbx)     \
-  X(ucp_request_check_status) X(ucp_request_free) X(ucp_rkey_ptr)
+  X(ucp_request_check_status) X(ucp_request_free) X(ucp_rkey_ptr) X(ucp_mem_query)
 
 static struct {
 #define SKUA_DECLARE(name) decltype(&::name) name;
@@ -114,8 +114,8 @@ inline int changeEnvironment(Bytes strings, int length) {
   }
 }
 
-inline int adviseHugePages(int64_t address, int64_t length) {
-  return madvise(as<void*>(address), length, MADV_HUGEPAGE);
+inline int advise(int64_t address, int64_t length, int advice) {
+  return madvise(as<void*>(address), length, advice);
 }
 
 inline void setAlarm(int seconds) { alarm(seconds); }
@@ -166,6 +166,9 @@ inline int64_t contextCreate(Bytes transports, Bytes devices, int keepalive, int
     params.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS;
     params.estimated_num_eps = endpoints;
     params.features = UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP;
+    // Memory is registered on another thread than the worker's.
+    params.field_mask |= UCP_PARAM_FIELD_MT_WORKERS_SHARED;
+    params.mt_workers_shared = 1;
     status = api.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &params, config, &context);
   }
   api.ucp_config_release(config);
@@ -196,6 +199,23 @@ inline int64_t memoryMap(int64_t context, int64_t address, int64_t length, int t
   ucp_mem_h memory = nullptr;
   ucs_status_t status = api.ucp_mem_map(as<ucp_context_h>(context), &params, &memory);
   return handleOr(status, memory);
+}
+
+inline int64_t memoryAllocate(int64_t context, int64_t length) {
+  ucp_mem_map_params_t params = {};
+  params.field_mask = UCP_MEM_MAP_PARAM_FIELD_LENGTH | UCP_MEM_MAP_PARAM_FIELD_FLAGS;
+  params.length = length;
+  params.flags = UCP_MEM_MAP_ALLOCATE;
+  ucp_mem_h memory = nullptr;
+  ucs_status_t status = api.ucp_mem_map(as<ucp_context_h>(context), &params, &memory);
+  return handleOr(status, memory);
+}
+
+inline int64_t memoryAddress(int64_t memory) {
+  ucp_mem_attr_t attributes = {};
+  attributes.field_mask = UCP_MEM_ATTR_FIELD_ADDRESS;
+  ucs_status_t status = api.ucp_mem_query(as<ucp_mem_h>(memory), &attributes);
+  return handleOr(status, attributes.address);
 }
 
 inline int memoryUnmap(int64_t context, int64_t memory) {
@@ -291,9 +311,10 @@ inline int64_t keyUnpack(int64_t endpoint, Bytes packed) {
   return handleOr(status, key);
 }
 
-inline int keyMap(int64_t key, int64_t remote) {
-  void* local;
-  return api.ucp_rkey_ptr(as<ucp_rkey_h>(key), remote, &local);
+inline int64_t keyMap(int64_t key, int64_t remote) {
+  void* local = nullptr;
+  ucs_status_t status = api.ucp_rkey_ptr(as<ucp_rkey_h>(key), remote, &local);
+  return handleOr(status, local);
 }
 
 inline void keyDestroy(int64_t key) { api.ucp_rkey_destroy(as<ucp_rkey_h>(key)); }

@@ -13,14 +13,32 @@ public final class Binding {
 
   private Binding() {}
 
+  /** What the kernel can be told about a range of memory, with Linux's number for each. */
+  public enum Advice {
+    /** Back it with huge pages, which makes its first use far cheaper. */
+    HUGE_PAGES(14),
+    /**
+     * Take its pages out of this process. Shared memory keeps its contents, and private does not.
+     */
+    DROP_PAGES(4),
+    /** Map its pages now, so that writing to them takes no faults. */
+    MAP_FOR_WRITING(23);
+
+    private final int code;
+
+    Advice(int code) {
+      this.code = code;
+    }
+  }
+
   /**
-   * Asks the kernel to back a page-aligned range with huge pages, which makes its first use far
-   * cheaper. It is only a hint, and does nothing where the library does not load.
+   * Gives a hint about a page-aligned range. It does nothing where the library does not load, or
+   * the kernel is too old for it.
    */
-  public static void adviseHugePages(long address, long length) {
+  public static void advise(long address, long length, Advice advice) {
     try {
       load();
-      Ucp.adviseHugePages(address, length);
+      Ucp.advise(address, length, advice.code);
     } catch (UcpException e) {
       // The same failure is reported when UCX starts.
     }

@@ -48,7 +48,7 @@ final class Ucp {
 
   static native int changeEnvironment(byte[] strings, int length);
 
-  static native int adviseHugePages(long address, long length);
+  static native int advise(long address, long length, int advice);
 
   static native void setAlarm(int seconds);
 
@@ -71,6 +71,10 @@ final class Ucp {
   static native int contextInfo(long context, byte[] out, int capacity);
 
   static native long memoryMap(long context, long address, long length, int type);
+
+  static native long memoryAllocate(long context, long length);
+
+  static native long memoryAddress(long memory);
 
   static native int memoryUnmap(long context, long memory);
 
@@ -100,7 +104,7 @@ final class Ucp {
 
   static native long keyUnpack(long endpoint, byte[] packed);
 
-  static native int keyMap(long key, long remote);
+  static native long keyMap(long key, long remote);
 
   static native void keyDestroy(long key);
 

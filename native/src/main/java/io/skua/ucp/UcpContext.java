@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** A UCP context. One thread uses it, and closes it after its workers and memory. */
+/** A UCP context. Any thread may use it. It is closed after its workers and memory. */
 public final class UcpContext implements AutoCloseable {
   /** A transport on a device, such as {@code rc_verbs} on {@code mlx5_0:1}. */
   public record Resource(String transport, String device) {}
@@ -44,6 +44,13 @@ public final class UcpContext implements AutoCloseable {
     }
     return new UcpMemory(
         handle, Ucp.check("ucp_mem_map", Ucp.memoryMap(handle, address, length, type.code)));
+  }
+
+  /**
+   * Has UCX allocate host memory, which peers on this host can map. Closing the result frees it.
+   */
+  public UcpMemory allocate(long length) throws UcpException {
+    return new UcpMemory(handle, Ucp.check("ucp_mem_map", Ucp.memoryAllocate(handle, length)));
   }
 
   public UcpWorker newWorker() throws UcpException {

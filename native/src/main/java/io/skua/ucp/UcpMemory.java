@@ -10,6 +10,10 @@ public final class UcpMemory implements AutoCloseable {
     this.handle = handle;
   }
 
+  public long address() throws UcpException {
+    return Ucp.check("ucp_mem_query", Ucp.memoryAddress(handle));
+  }
+
   /** The remote key, which lets whoever holds it both read and write this memory. */
   public byte[] packKey() throws UcpException {
     return Ucp.output("ucp_rkey_pack", (out, size) -> Ucp.keyPack(context, handle, out, size));

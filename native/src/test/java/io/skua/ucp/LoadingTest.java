@@ -203,7 +203,7 @@ final class LoadingTest {
   }
 
   static void printReason() {
-    Binding.adviseHugePages(0, 0);
+    Binding.advise(0, 0, Binding.Advice.HUGE_PAGES);
     for (int attempt = 0; attempt < 2; attempt++) {
       System.out.println(
           catchThrowableOfType(UcpException.class, LoadingTest::useUcx).getMessage());

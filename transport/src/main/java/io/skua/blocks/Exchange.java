@@ -4,17 +4,20 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.skua.transport.Transport;
 import io.skua.transport.block.BlockList;
-import io.skua.transport.client.Client;
-import io.skua.transport.client.Counters;
-import io.skua.transport.client.Placer;
+import io.skua.transport.config.TransferPath;
 import io.skua.transport.config.TransportSettings;
 import io.skua.transport.config.TransportSettings.Access;
 import io.skua.transport.config.TransportSettings.Buffers;
 import io.skua.transport.config.UcxPolicy;
+import io.skua.transport.fetch.Client;
+import io.skua.transport.fetch.Placer;
+import io.skua.transport.link.DirectLink;
+import io.skua.transport.link.Identity;
 import io.skua.transport.memory.Device;
 import io.skua.transport.memory.MemoryKind;
 import io.skua.transport.memory.Region;
 import io.skua.transport.memory.Slab;
+import io.skua.transport.peer.Counters;
 import io.skua.transport.server.Applications;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -132,7 +135,8 @@ public final class Exchange implements AutoCloseable {
                 TransportSettings.DEFAULT_MAX_PEERS),
             Runtime.getRuntime().availableProcessors(),
             device);
-    client = transport.client(new Client.Identity(NAME, from.secret), new Counters());
+    // An engine with its own buffers would rather wait for the best rung than be staged at first.
+    client = transport.client(new Identity(NAME, from.secret), TransferPath.RDMA, new Counters());
     try {
       address = transport.listen(from.address, NAME, Applications.only(NAME, from.secret, catalog));
     } catch (IOException e) {
@@ -209,7 +213,7 @@ public final class Exchange implements AutoCloseable {
             Placer.Outcome outcome =
                 peers.computeIfAbsent(owner, at -> client.placer(NAME, at)).fetch(list, region);
             return new Route(outcome.direct(), outcome.path().label(), outcome.detail());
-          } catch (Placer.TargetLostException e) {
+          } catch (DirectLink.TargetLostException e) {
             target.lose();
             throw e;
           }

@@ -1,12 +1,13 @@
 package io.skua.transport;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.PooledByteBufAllocator;
-import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.nio.NioEventLoopGroup;
@@ -14,50 +15,75 @@ import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.skua.transport.block.DevicePattern;
-import io.skua.transport.client.Client;
-import io.skua.transport.client.Counters;
-import io.skua.transport.client.DirectTrial;
-import io.skua.transport.client.Peer;
 import io.skua.transport.config.Requirement;
 import io.skua.transport.config.TransferPath;
 import io.skua.transport.config.TransportSettings;
+import io.skua.transport.config.TransportSettings.Access;
+import io.skua.transport.config.TransportSettings.Buffers;
+import io.skua.transport.fetch.Client;
+import io.skua.transport.fetch.Patience;
 import io.skua.transport.handshake.Capabilities;
 import io.skua.transport.handshake.TransportKind;
-import io.skua.transport.memory.BufferPool;
+import io.skua.transport.link.Connector;
+import io.skua.transport.link.DirectTrial;
+import io.skua.transport.link.Identity;
+import io.skua.transport.link.UcxLink;
+import io.skua.transport.link.UcxOpener;
 import io.skua.transport.memory.Device;
+import io.skua.transport.memory.Pool;
+import io.skua.transport.peer.Counters;
+import io.skua.transport.peer.Peer;
 import io.skua.transport.protocol.PeerLimit;
 import io.skua.transport.server.Applications;
 import io.skua.transport.server.Server;
+import io.skua.transport.ucx.SlabSupply;
 import io.skua.transport.ucx.Ucx;
+import io.skua.transport.ucx.UcxDriver;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One process's end of the transport: its threads, its transfer pools and its UCX. Making one is
  * quick and never fails; UCX starts in the background, and memory is allocated on first use.
  */
 public final class Transport implements AutoCloseable {
-  private static final int MAX_EVENT_LOOPS = 4;
+  private static final int MAX_CLIENT_LOOPS = 4;
+
+  /** More, since {@code sendfile} can keep one waiting for a disk. */
+  private static final int MAX_SERVER_LOOPS = 8;
+
+  private static final int MAX_READERS = 16;
   private static final int PAGE_BYTES = 8192;
 
   /** Netty's chunks are a page shifted by this: 1 MiB, rather than its default of 4. */
   private static final int CHUNK_ORDER = 7;
 
-  private static final int MAX_READ_BYTES = 256 << 10;
-
   private final TransportSettings settings;
   private final Ucx ucx;
   private final DevicePattern pattern;
   private final DirectTrial trial;
-  private final EventLoopGroup loops;
+  private final EventLoopGroup clientLoops;
+  private final EventLoopGroup serverLoops;
   private final ThreadPoolExecutor readers;
   private final ByteBufAllocator allocator;
-  private final BufferPool receiving;
-  private final BufferPool staging;
+
+  /** For pieces that are waiting to be read. */
+  private final Pool receiving;
+
+  /** For UCX transfers that find no room there, and whose bytes move to the heap as they land. */
+  private final Pool spare;
+
+  private final Pool staging;
 
   /** Makes a transport with threads to suit the number of cores that the engine was given. */
   public Transport(TransportSettings settings, int cores) {
@@ -86,12 +112,11 @@ public final class Transport implements AutoCloseable {
     ucx = new Ucx(settings.ucx(), settings.timeout(), device, whyUcxWaits);
     pattern = new DevicePattern(device);
     trial = new DirectTrial(device);
-    int loopCount = Math.min(MAX_EVENT_LOOPS, (cores + 3) / 4);
-    loops = new NioEventLoopGroup(loopCount, new DefaultThreadFactory("skua-net", true));
-    allocator =
-        new PooledByteBufAllocator(true, 0, loopCount, PAGE_BYTES, CHUNK_ORDER, 0, 0, false);
-    TransportSettings.Buffers buffers = settings.buffers();
-    int readerCount = Math.min(buffers.staging(), 2 * cores);
+    clientLoops = loops("skua-fetch", Math.min(MAX_CLIENT_LOOPS, (cores + 3) / 4));
+    serverLoops = loops("skua-serve", Math.min(MAX_SERVER_LOOPS, (cores + 1) / 2));
+    // Only messages pass through it, and never the blocks' bytes.
+    allocator = new PooledByteBufAllocator(true, 0, 1, PAGE_BYTES, CHUNK_ORDER, 0, 0, false);
+    int readerCount = Math.min(MAX_READERS, 2 * cores);
     readers =
         new ThreadPoolExecutor(
             readerCount,
@@ -101,8 +126,52 @@ public final class Transport implements AutoCloseable {
             new LinkedBlockingQueue<>(),
             new DefaultThreadFactory("skua-read", true));
     readers.allowCoreThreadTimeOut(true);
-    receiving = new BufferPool(buffers.bytes(), buffers.receiving(), loops);
-    staging = new BufferPool(buffers.bytes(), buffers.staging(), loops);
+    Buffers buffers = settings.buffers();
+    receiving = new Pool(buffers.receivingBytes() / 4 * 3, clientLoops);
+    spare = new Pool(buffers.receivingBytes() / 4, clientLoops);
+    staging = new Pool(buffers.stagingBytes(), serverLoops);
+  }
+
+  private static EventLoopGroup loops(String name, int count) {
+    return new NioEventLoopGroup(count, new DefaultThreadFactory(name, true));
+  }
+
+  /** Where an arena on the host takes its slabs, so that peers can read them at the least cost. */
+  public SlabSupply arenaSlabs() {
+    return new SlabSupply(ucx.started());
+  }
+
+  /**
+   * Gives a pool its memory before any transfer needs it: shared, if peers on this host will read
+   * it, or else registered with the RDMA devices. A failure here only shows at the first transfer.
+   */
+  private CompletableFuture<Ucx.Started> prepare(Pool pool, boolean peersRead) {
+    return ucx.started()
+        .thenCompose(
+            started -> {
+              UcxDriver driver = started.driver();
+              if (driver == null || pool.capacity() == 0) {
+                return completedFuture(started);
+              }
+              CompletableFuture<?> shared =
+                  peersRead && SlabSupply.canShare(started)
+                      ? driver.memory().allocateShared(pool.capacity()).thenAccept(pool::moveTo)
+                      : completedFuture(null);
+              return shared
+                  .handle((done, failure) -> hasRdma() ? pool.tryLend(1, 1) : null)
+                  .thenCompose(loan -> register(driver, loan))
+                  .handle((done, failure) -> started)
+                  .completeOnTimeout(started, settings.timeout().toMillis(), MILLISECONDS);
+            });
+  }
+
+  private static CompletableFuture<Boolean> register(UcxDriver driver, Pool.@Nullable Loan sample) {
+    return sample == null
+        ? completedFuture(false)
+        : driver
+            .memory()
+            .register(List.of(sample.region()))
+            .whenComplete((done, e) -> sample.end());
   }
 
   /** Says, once, that the blocks that it serves will be copied off a device. */
@@ -115,7 +184,7 @@ public final class Transport implements AutoCloseable {
       throws IOException {
     return Server.listen(
         new ServerBootstrap()
-            .group(loops)
+            .group(serverLoops)
             .channel(NioServerSocketChannel.class)
             .childOption(ChannelOption.ALLOCATOR, allocator)
             .childOption(ChannelOption.SO_KEEPALIVE, true),
@@ -124,26 +193,40 @@ public final class Transport implements AutoCloseable {
             name,
             applications,
             pattern,
-            ucx,
+            prepare(staging, settings.access() == Access.GET),
             staging,
             readers,
             new PeerLimit(settings),
             settings.timeout()));
   }
 
-  /** Makes the client. One is all that a transport's receiving pool can safely serve. */
-  public Client client(Client.Identity identity, Counters counters) {
+  /**
+   * Makes the client. A transport has one.
+   *
+   * @param required the slowest path that the engine accepts, which says what is worth waiting for
+   */
+  public Client client(Identity identity, TransferPath required, Counters counters) {
     Bootstrap bootstrap =
         new Bootstrap()
-            .group(loops)
+            .group(clientLoops)
             .channel(NioSocketChannel.class)
             .option(ChannelOption.ALLOCATOR, allocator)
-            .option(
-                ChannelOption.RCVBUF_ALLOCATOR,
-                new AdaptiveRecvByteBufAllocator(512, PAGE_BYTES, MAX_READ_BYTES))
             .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 0)
             .option(ChannelOption.SO_KEEPALIVE, true);
-    return new Client(bootstrap, identity, settings, ucx, receiving, trial, counters);
+    prepare(receiving, false);
+    prepare(spare, false);
+    Duration timeout = settings.timeout();
+    Patience patience = Patience.of(required, timeout);
+    // A get has this time twice, before and after a ping.
+    Duration forGet = Collections.min(List.of(patience.forUcx(), timeout.dividedBy(2)));
+    UcxLink.Shared shared = new UcxLink.Shared(settings.access(), spare, forGet, timeout);
+    Client.Links links =
+        new Client.Links(
+            new Connector(bootstrap, identity, settings),
+            new UcxOpener(ucx, shared, receiving),
+            trial,
+            clientLoops);
+    return new Client(links, patience, receiving, settings.buffers().pieceBytes(), counters);
   }
 
   /** Starts UCX if it was made to wait. A peer that is on TCP moves up at its next retry. */
@@ -183,21 +266,25 @@ public final class Transport implements AutoCloseable {
 
   /** How many transfer buffers are in use. It is 0 whenever nothing is being read or served. */
   public int buffersInUse() {
-    return receiving.lent() + staging.lent();
+    return receiving.lent() + spare.lent() + staging.lent();
   }
 
   /** How many buffers are out of use because a failed transfer could still land in them. */
   public int buffersRetired() {
-    return receiving.retired();
+    return receiving.retired() + spare.retired();
   }
 
   @Override
   public void close() {
     receiving.close();
+    spare.close();
     staging.close();
     // UCX goes first, since its failed transfers finish on the event loops.
     ucx.close();
-    loops.shutdownGracefully(0, 1, SECONDS).awaitUninterruptibly(2, SECONDS);
+    Stream.of(clientLoops, serverLoops)
+        .map(loops -> loops.shutdownGracefully(0, 1, SECONDS))
+        .toList()
+        .forEach(ended -> ended.awaitUninterruptibly(2, SECONDS));
     readers.shutdown();
     try {
       // They may be copying from memory that the caller is about to free.

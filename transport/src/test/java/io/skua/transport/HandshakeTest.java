@@ -8,17 +8,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.skua.transport.block.BlockList;
-import io.skua.transport.client.Client;
-import io.skua.transport.client.Fetch.PeerFailedException;
-import io.skua.transport.client.Peer;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.fetch.PeerFailedException;
 import io.skua.transport.handshake.Proof;
 import io.skua.transport.harness.Content;
 import io.skua.transport.harness.Node;
 import io.skua.transport.harness.RawPeer;
 import io.skua.transport.harness.Reading;
 import io.skua.transport.harness.Via;
+import io.skua.transport.link.Identity;
+import io.skua.transport.peer.Peer;
 import io.skua.transport.protocol.Message.Attach;
+import io.skua.transport.protocol.Message.Care;
 import io.skua.transport.protocol.Message.Challenge;
 import io.skua.transport.protocol.Message.Delivery;
 import io.skua.transport.protocol.Message.Hello;
@@ -39,6 +40,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whom a server lets in, and whom a client believes. */
 final class HandshakeTest {
@@ -68,7 +70,7 @@ final class HandshakeTest {
     "application, secret, predecessor, another process now has its address"
   })
   void aClientIsToldWhyItIsRefused(String application, String secret, String name, String reason) {
-    Client.Identity identity = new Client.Identity(application, secret.getBytes(UTF_8));
+    Identity identity = new Identity(application, secret.getBytes(UTF_8));
     try (Node reader = new Node(Via.TCP, Node.PATIENT, identity)) {
       Peer peer = reader.peer(name, port);
       assertThatThrownBy(() -> reader.readAll(peer, BLOCKS))
@@ -82,7 +84,7 @@ final class HandshakeTest {
   @Test
   void aWrongSecretGetsARefusalAndNothingElse() throws IOException {
     try (RawPeer client = RawPeer.connect(port)) {
-      client.send(hello(1, 1));
+      client.send(hello(Wire.VERSION, Wire.VERSION));
       byte[] nonce = ((Challenge) client.receive()).nonce();
       client.send(
           new Response(proof(Proof.OF_CLIENT, "wrong", NONCE, nonce)),
@@ -95,13 +97,13 @@ final class HandshakeTest {
   void aProofIsGoodForOneConnectionOnly() throws IOException {
     try (RawPeer first = RawPeer.connect(port);
         RawPeer second = RawPeer.connect(port)) {
-      first.send(hello(1, 1));
+      first.send(hello(Wire.VERSION, Wire.VERSION));
       Response response =
           new Response(
               proof(Proof.OF_CLIENT, SECRET, NONCE, ((Challenge) first.receive()).nonce()));
       first.send(response);
       assertThat(first.receive()).isInstanceOf(Welcome.class);
-      second.send(hello(1, 1), response);
+      second.send(hello(Wire.VERSION, Wire.VERSION), response);
       assertThat(second.receiveUntilClosed())
           .hasExactlyElementsOfTypes(Challenge.class, Refusal.class);
     }
@@ -119,22 +121,19 @@ final class HandshakeTest {
   @Test
   void aRequestBeforeTheHandshakeIsRefused() throws IOException {
     try (RawPeer client = RawPeer.connect(port)) {
-      client.send(new Request(1, Delivery.STREAM, BLOCKS, 0, 100, true, false, List.of()));
+      client.send(new Request(1, Delivery.STREAM, Care.CHECKSUM, BLOCKS, 0, 100, List.of()));
       assertThat(client.receiveUntilClosed())
           .containsExactly(new Refusal(0, false, "the handshake is out of order"));
     }
   }
 
-  @Test
-  void aNewerClientIsMetAtTheCommonVersionOrToldThereIsNone() throws IOException {
-    int newer = Wire.MAX_VERSION + 1;
-    try (RawPeer flexible = RawPeer.connect(port);
-        RawPeer strict = RawPeer.connect(port)) {
-      flexible.send(hello(Wire.MIN_VERSION, newer));
-      assertThat(((Challenge) flexible.receive()).version()).isEqualTo(Wire.MAX_VERSION);
-      strict.send(hello(newer, newer));
-      assertThat(((Refusal) strict.receive()).reason())
-          .contains("not %d to %d".formatted(newer, newer), "Upgrade");
+  @ParameterizedTest
+  @ValueSource(ints = {Wire.VERSION - 1, Wire.VERSION + 1})
+  void aClientOfAnotherVersionIsToldSo(int version) throws IOException {
+    try (RawPeer client = RawPeer.connect(port)) {
+      client.send(hello(version, version));
+      assertThat(((Refusal) client.receive()).reason())
+          .contains("protocol %d, not %d".formatted(Wire.VERSION, version), "Upgrade");
     }
   }
 
@@ -147,7 +146,7 @@ final class HandshakeTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"1, did not prove that it knows the secret", "99, unknown protocol 99"})
+  @CsvSource({Wire.VERSION + ", did not prove that it knows the secret", "99, unknown protocol 99"})
   void aClientAsksNothingOfAServerThatFailsTheHandshake(int version, String reason)
       throws IOException {
     try (ServerSocket listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());

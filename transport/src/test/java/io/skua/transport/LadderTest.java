@@ -6,20 +6,21 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.skua.transport.block.BlockList;
-import io.skua.transport.client.Fetch.PeerFailedException;
-import io.skua.transport.client.Peer;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.fetch.PeerFailedException;
 import io.skua.transport.harness.Content;
 import io.skua.transport.harness.Node;
 import io.skua.transport.harness.Owner;
 import io.skua.transport.harness.Proxy;
 import io.skua.transport.harness.Reading;
 import io.skua.transport.harness.Via;
+import io.skua.transport.peer.Peer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -167,36 +168,73 @@ final class LadderTest {
 
   @ParameterizedTest
   @CsvSource({
-    "GET,CUT,true",
-    "GET,FLIP,true",
-    "GET,FLIP,false",
-    "GET,STALL,true",
-    "PUT,CUT,false",
-    "PUT,FLIP,true"
+    "GET,CUT,true,200",
+    "GET,FLIP,true,200",
+    "GET,FLIP,false,200",
+    "PUT,CUT,false,200",
+    "PUT,FLIP,true,200",
+    "TCP,CUT,true,600000",
+    "TCP,FLIP,true,600000",
+    "TCP,REPEAT,true,600000"
   })
-  void aDamagedConnectionMovesTheRestFromUcxToANewOne(Via via, Proxy.Fault fault, boolean toReader)
-      throws Exception {
-    connect(via, fault == Proxy.Fault.STALL ? SHORT : Node.PATIENT, shared);
+  void aDamagedConnectionIsReplacedAndTheRestKeepsItsPath(
+      Via via, Proxy.Fault fault, boolean toReader, int afterBytes) throws Exception {
+    connect(via, Node.PATIENT, shared);
     try (Reading reading = begin()) {
-      wire.arm(fault, toReader, 200);
-      assertEndsOnTcp(reading, via);
+      wire.arm(fault, toReader, afterBytes);
+      assertThat(reading.finish()).isEqualTo(BYTES);
     }
     assertThat(wire.hasFired()).isTrue();
-    reader.awaitPath(peer, via.path());
+    assertThat(wire.connections()).isEqualTo(2);
+    // Unanswered puts cost buffers for good, and a reader that has lost too many keeps to TCP.
+    assertThat(reader.takeBytesByPath().keySet())
+        .contains(via.path())
+        .isSubsetOf(via.path(), via == Via.PUT ? TransferPath.TCP : via.path());
   }
 
-  @ParameterizedTest
-  @CsvSource({"CUT,closed|reset", "STALL,no answer within", "FLIP,checksum", "REPEAT,checksum"})
-  void damagedBytesOnTcpAreNeverDelivered(Proxy.Fault fault, String reason) throws Exception {
-    connect(Via.TCP, fault == Proxy.Fault.STALL ? SHORT : Node.PATIENT, shared);
-    wire.arm(fault, true, 5 * BUFFER_BYTES / 2);
-    try (Reading reading = reader.fetch(peer, BLOCKS)) {
-      PeerFailedException failure = assertLeftToTheEngine(reading, Via.TCP);
-      assertThat(failure).hasMessageFindingMatch(reason);
-      assertThat(failure.delivered()).isEqualTo(2 * BUFFER_BYTES);
+  @Test
+  void aConnectionThatFallsSilentMovesTheRestFromUcxToANewOne() throws Exception {
+    connect(Via.GET, SHORT, shared);
+    try (Reading reading = begin()) {
+      wire.arm(Proxy.Fault.STALL, true, 200);
+      assertEndsOnTcp(reading, Via.GET);
     }
-    assertThat(wire.hasFired()).isTrue();
-    reader.awaitPath(peer, TransferPath.TCP);
+    reader.awaitPath(peer, Via.GET.path());
+  }
+
+  @Test
+  void theEnginesRungTakesOverAtTheVeryNextByte() throws Exception {
+    disposable = new Owner(Via.TCP);
+    connect(Via.TCP, Node.PATIENT, disposable);
+    BlockList blocks = Content.blocks(Content.STAGED, 7, BYTES, 0, 9);
+    try (Reading reading = reader.fetch(List.of(reader.sourceWithStock(peer, blocks)), true)) {
+      for (int i = 0; i < 8; i++) {
+        reading.step();
+      }
+      disposable.kill();
+      assertThat(reading.finish()).isEqualTo(BYTES + 16);
+      assertThat(reading.blocks()).isEqualTo(4);
+    }
+    Map<TransferPath, Long> carried = reader.takeBytesByPath();
+    assertThat(carried).containsOnlyKeys(TransferPath.TCP, TransferPath.STOCK);
+    assertThat(carried.get(TransferPath.TCP) + carried.get(TransferPath.STOCK))
+        .isEqualTo(BYTES + 16);
+  }
+
+  @Test
+  void aReaderWhoseOwnUcxHangsTakesTcp() throws Exception {
+    connect(Via.GET, SHORT, shared);
+    CompletableFuture<Void> thaw = reader.freezeUcx();
+    try (Reading reading = begin()) {
+      assertThat(reading.finish()).isEqualTo(BYTES);
+      assertThat(reader.takeBytesByPath()).containsOnlyKeys(TransferPath.TCP);
+      assertThat(peer.status().reason()).startsWith("UCX failed");
+      assertThat(reader.buffersRetired()).isPositive();
+    } finally {
+      thaw.complete(null);
+    }
+    Node.eventually().until(() -> reader.buffersRetired() == 0);
+    reader.awaitPath(peer, Via.GET.path());
   }
 
   @Test
@@ -214,7 +252,7 @@ final class LadderTest {
     }
     assertThat(reader.takeBytesByPath())
         .isEqualTo(Map.of(TransferPath.TCP, readings.size() * 1000L));
-    assertThat(reader.buffersRetired()).isBetween(1, Node.RECEIVING_BUFFERS / 2);
+    assertThat(reader.buffersRetired()).isBetween(1, readings.size());
   }
 
   @Test
@@ -227,8 +265,8 @@ final class LadderTest {
     connect(Via.GET, Node.PATIENT, disposable);
     wire.arm(Proxy.Fault.STALL, true, 0);
     assertThat(reader.readAll(peer, Content.blocks(Content.ARENA, 50_000))).isEqualTo(50_000);
-    assertThat(reader.takeBytesByPath()).containsOnlyKeys(TransferPath.TCP);
-    assertThat(peer.status().reason()).contains("closed the connection");
+    assertThat(reader.takeBytesByPath()).containsOnlyKeys(Via.GET.path());
+    assertThat(wire.connections()).isEqualTo(2);
     disposable.awaitNothingHeld();
   }
 
@@ -236,21 +274,26 @@ final class LadderTest {
   void getsThatUcxCannotCancelDoNotLandInOtherBlocks() throws Exception {
     assumeTrue(Via.ucxPath() == TransferPath.SHM, "only shared memory has a queue that fills");
     connect(Via.GET, SHORT, shared);
+    // UCX holds gets back, where it can cancel them, until one has been answered.
+    reader.readAll(peer, BLOCKS);
+    reader.takeBytesByPath();
     shared.awaitNothingHeld();
     List<Reading> readings = new ArrayList<>();
+    int retired;
     shared.freezeUcx();
     try {
-      for (int i = 0; i < 3; i++) {
+      for (int i = 0; i < 8; i++) {
         // Each block is a get of its own, and together they overfill the owner's queue.
-        int[] sizes = IntStream.range(0, 60).map(block -> block % 2 == 0 ? 8192 : 7).toArray();
+        int[] sizes = IntStream.range(0, 60).map(block -> 8192).toArray();
         sizes[0] += i;
         readings.add(reader.fetch(peer, Content.blocks(Content.ARENA, sizes)));
       }
       for (Reading reading : readings) {
         reading.nextBlock();
+        reading.step();
       }
       assertThat(reader.takeBytesByPath()).containsOnlyKeys(TransferPath.TCP);
-      assertThat(reader.buffersRetired()).isPositive();
+      retired = reader.buffersRetired();
     } finally {
       shared.thawUcx();
     }
@@ -261,6 +304,7 @@ final class LadderTest {
         assertThat(reading.blocks()).isEqualTo(60);
       }
     }
+    assertThat(retired).isPositive();
     reader.awaitPath(peer, TransferPath.SHM);
   }
 
@@ -272,7 +316,9 @@ final class LadderTest {
     connect(Via.GET, Node.PATIENT, disposable);
     try (Reading reading = begin()) {
       wire.arm(Proxy.Fault.CUT, true, 200);
-      assertEndsOnTcp(reading, Via.GET);
+      // With no way back to the owner, the link that was given up is not replaced.
+      wire.retarget(wire.closedPort());
+      assertLeftToTheEngine(reading, Via.GET);
     }
     int port = reader.listen();
     assertThat(disposable.fetchFrom(port)).doesNotContain("took over");

@@ -8,21 +8,19 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.skua.transport.block.BlockList;
-import io.skua.transport.client.Ask;
-import io.skua.transport.client.Batch;
-import io.skua.transport.client.Fetch;
-import io.skua.transport.client.Fetch.PeerFailedException;
-import io.skua.transport.client.Peer;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.fetch.Fetch;
+import io.skua.transport.fetch.PeerFailedException;
+import io.skua.transport.fetch.Source;
 import io.skua.transport.harness.Content;
 import io.skua.transport.harness.Node;
 import io.skua.transport.harness.Owner;
 import io.skua.transport.harness.Proxy;
 import io.skua.transport.harness.Reading;
 import io.skua.transport.harness.Via;
+import io.skua.transport.peer.Peer;
 import io.skua.transport.protocol.Wire;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -57,11 +55,14 @@ abstract class LinkContract {
   }
 
   @BeforeAll
-  void connect() throws IOException {
+  void connect() throws Exception {
     owner = new Owner(via);
     reader = new Node(via, Node.PATIENT);
     wire = new Proxy(owner.port());
     peer = reader.peer(wire.port());
+    if (via == Via.GET && via.path() == TransferPath.SHM) {
+      owner.share();
+    }
     reader.readAll(peer, Content.blocks(STAGED, 1));
     assertThat(peer.status().path()).as("%s", peer.status()).isEqualTo(via.path());
   }
@@ -87,13 +88,19 @@ abstract class LinkContract {
   }
 
   private void assertReads(BlockList blocks, long bytes) throws IOException {
-    assertThat(reader.readAll(peer, blocks)).isEqualTo(bytes);
-    assertCarried(bytes);
+    // Blocks that check themselves may be read from where they lie, or sent by the kernel.
+    for (boolean checksum : new boolean[] {true, false}) {
+      try (Reading reading = reader.fetch(List.of(Node.source(peer, blocks)), checksum)) {
+        assertThat(reading.finish()).isEqualTo(bytes);
+        assertThat(reading.blocks()).isEqualTo(blocks.size());
+      }
+      assertCarried(bytes);
+    }
   }
 
   static Stream<Arguments> shapes() {
     int buffer = BUFFER_BYTES;
-    return Stream.of(STAGED, ARENA)
+    return Stream.of(STAGED, ARENA, Content.SHARED, Content.FILE)
         .flatMap(
             group ->
                 Stream.of(
@@ -119,7 +126,7 @@ abstract class LinkContract {
   }
 
   @ParameterizedTest
-  @ValueSource(longs = {STAGED, ARENA})
+  @ValueSource(longs = {STAGED, ARENA, Content.SHARED, Content.FILE})
   void deliversRangesOfParts(long group) throws IOException {
     long item = Content.item(1, 100, 10_000);
     BlockList blocks = new BlockList(group).add(item, 99, 100, 0).add(item, 7, 7, 0);
@@ -127,7 +134,7 @@ abstract class LinkContract {
   }
 
   @ParameterizedTest
-  @ValueSource(longs = {0, Long.MAX_VALUE})
+  @ValueSource(longs = {0, 1, Long.MAX_VALUE})
   void doesNotDependOnTheEstimates(long estimate) throws IOException {
     BlockList blocks = new BlockList(STAGED);
     IntStream.range(0, 6).forEach(i -> blocks.add(Content.item(i, 1, 150_000), 0, 1, estimate));
@@ -135,13 +142,16 @@ abstract class LinkContract {
   }
 
   @Test
-  void reachesPastFourGibibytesIntoABlock() {
+  void reachesPastFourGibibytesIntoABlock() throws IOException {
     long item = Content.item(0, 5, 1 << 30);
-    long offset = (5L << 30) - 1000;
-    Ask ask = new Ask(new BlockList(STAGED).add(item, 0, 5, 0), offset, true);
-    try (Batch batch = peer.transfer(ask).join()) {
-      assertThat(batch.blockLengths()).containsExactly(5L << 30);
-      assertThat(batch.bytes()).isEqualTo(ByteBuffer.wrap(Content.bytes(item, offset, 1000)));
+    BlockList blocks = new BlockList(STAGED).add(item, 0, 5, 1);
+    try (Fetch fetch = reader.fetch(peer, blocks).stream()) {
+      fetch.nextBlock();
+      assertThat(fetch.remaining()).isEqualTo(5L << 30);
+      fetch.refetch(1000);
+      byte[] end = new byte[1000];
+      fetch.read(end, 0, end.length);
+      assertThat(end).isEqualTo(Content.bytes(item, (5L << 30) - 1000, 1000));
     }
     assertCarried(1000);
   }
@@ -151,16 +161,7 @@ abstract class LinkContract {
     int bytes = 8 * BUFFER_BYTES;
     assertReads(Content.blocks(ARENA, bytes), bytes);
     long onTheWire = wire.takeBytesToReader();
-    assertThat(onTheWire - (via == Via.TCP ? bytes : 0)).isBetween(1L, bytes / 50L);
-  }
-
-  @Test
-  void deliversBlocksThatBringTheirOwnChecksums() throws IOException {
-    Fetch.Source source = new Fetch.Source(peer, Content.blocks(ARENA, 10, 600_000));
-    try (Reading reading = reader.fetch(List.of(source), false)) {
-      assertThat(reading.finish()).isEqualTo(600_010);
-    }
-    assertCarried(600_010);
+    assertThat(onTheWire - (via == Via.TCP ? 2 * bytes : 0)).isBetween(1L, bytes / 50L);
   }
 
   @Test
@@ -186,8 +187,8 @@ abstract class LinkContract {
       long item, int first, int end, String reason) throws IOException {
     BlockList broken = Content.blocks(ARENA, 30_000).add(item, first, end, 10);
     broken.add(Content.item(0, 1, 5), 0, 1, 5);
-    List<Fetch.Source> sources =
-        List.of(new Fetch.Source(peer, broken), new Fetch.Source(peer, Content.blocks(STAGED, 77)));
+    List<Source> sources =
+        List.of(Node.source(peer, broken), Node.source(peer, Content.blocks(STAGED, 77)));
     try (Reading reading = reader.fetch(sources, true)) {
       PeerFailedException failure =
           catchThrowableOfType(PeerFailedException.class, reading::finish);

@@ -3,14 +3,15 @@ package io.skua.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.skua.transport.client.Fetch;
-import io.skua.transport.client.Peer;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.fetch.PeerFailedException;
+import io.skua.transport.fetch.Source;
 import io.skua.transport.harness.Content;
 import io.skua.transport.harness.Node;
 import io.skua.transport.harness.Owner;
 import io.skua.transport.harness.Reading;
 import io.skua.transport.harness.Via;
+import io.skua.transport.peer.Peer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -53,9 +54,9 @@ final class ManyPeersTest {
 
   private static void readFromEach(Node node, List<Peer> peers, TransferPath path)
       throws IOException {
-    List<Fetch.Source> sources =
+    List<Source> sources =
         peers.stream()
-            .map(peer -> new Fetch.Source(peer, Content.blocks(Content.ARENA, BLOCK_BYTES)))
+            .map(peer -> Node.source(peer, Content.blocks(Content.ARENA, BLOCK_BYTES)))
             .toList();
     try (Reading reading = node.fetch(sources, true)) {
       assertThat(reading.finish()).isEqualTo((long) peers.size() * BLOCK_BYTES);
@@ -65,7 +66,7 @@ final class ManyPeersTest {
 
   private static void assertIsOverTheLimit(Node node, Peer peer) {
     assertThatThrownBy(() -> node.readAll(peer, Content.blocks(Content.ARENA, BLOCK_BYTES)))
-        .isInstanceOf(Fetch.PeerFailedException.class)
+        .isInstanceOf(PeerFailedException.class)
         .hasMessageContaining("limit of 1000 peers is reached. Raise test.maxPeers");
   }
 

@@ -115,7 +115,7 @@ abstract class MemoryContract {
   @Test
   void namesAMissingBlockAndKeepsItsRung() throws Exception {
     assertThat(reader.place(wire.port(), -5)).startsWith("failed").contains("no such output");
-    assertThat(reader.place(wire.port(), 5, -5)).startsWith("failed").contains("has no block");
+    assertThat(reader.place(wire.port(), 5, -5)).startsWith("failed").contains("no such output");
 
     assertPlaces(5);
   }

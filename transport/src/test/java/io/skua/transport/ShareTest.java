@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.skua.transport.block.BlockList;
 import io.skua.transport.block.BlockSource;
-import io.skua.transport.client.Client;
 import io.skua.transport.harness.Content;
 import io.skua.transport.harness.ContentSource;
 import io.skua.transport.harness.Node;
 import io.skua.transport.harness.Reading;
 import io.skua.transport.harness.Via;
+import io.skua.transport.link.Identity;
 import io.skua.transport.server.Applications.Grant;
 import io.skua.transport.server.Share;
 import java.util.List;
@@ -43,13 +43,17 @@ final class ShareTest {
             new Grant(SECRET, content, new Share(100, 2)));
     BlockList blocks = Content.blocks(Content.STAGED, 1000);
     try (Transport server = new Transport(Via.TCP.settings(Node.PATIENT), 2);
-        Node stalled = new Node(Via.TCP, Node.PATIENT, new Client.Identity("stalled", SECRET));
+        Node stalled = new Node(Via.TCP, Node.PATIENT, new Identity("stalled", SECRET));
         Node other = new Node(Via.TCP, Node.PATIENT)) {
       int port =
           server.listen(Node.loopback(0), Node.SERVER, id -> Optional.of(grants.get(id))).getPort();
       // More than the server has buffers.
       List<Reading> waiting =
-          Stream.generate(() -> stalled.fetch(stalled.peer(port), blocks)).limit(6).toList();
+          Stream.generate(() -> stalled.peer(port))
+              .limit(6)
+              .map(peer -> peer.retryNow().thenApply(connected -> peer).join())
+              .map(peer -> stalled.fetch(peer, blocks))
+              .toList();
       Node.eventually().until(() -> begun.get() >= 2);
 
       assertThat(other.readAll(other.peer(port), blocks)).isPositive();

@@ -2,15 +2,16 @@ package io.skua.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.skua.transport.client.Fetch.PeerFailedException;
-import io.skua.transport.client.Peer;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.fetch.PeerFailedException;
 import io.skua.transport.harness.Content;
+import io.skua.transport.harness.Firewall;
 import io.skua.transport.harness.Node;
 import io.skua.transport.harness.Owner;
 import io.skua.transport.harness.Proxy;
 import io.skua.transport.harness.Reading;
 import io.skua.transport.harness.Via;
+import io.skua.transport.peer.Peer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.EnumMap;
@@ -68,11 +69,59 @@ final class SoakTest {
     System.out.println(outcomes);
     assertThat(outcomes)
         .containsKeys(
-            "GET finished", "PUT finished", "TCP failed", "STALL", "DROP", "STOP", "KILL");
+            "GET finished",
+            "PUT finished",
+            "TCP finished",
+            "STALL",
+            "DROP",
+            "STOP",
+            "KILL",
+            "READER",
+            "FIREWALL");
   }
 
   private void injectSilence(Via via, Proxy wire, Owner owner) throws Exception {
-    String kind = List.of("STALL", "DROP", "STOP", "KILL").get(silences++ % 4);
+    String kind =
+        List.of("STALL", "DROP", "STOP", "KILL", "READER", "FIREWALL").get(silences++ % 6);
+    outcomes.merge(kind, 1, Integer::sum);
+    if (kind.equals("READER")) {
+      stopAReader(via, owner);
+    } else if (kind.equals("FIREWALL")) {
+      dropPackets(via);
+    } else {
+      silenceTheOwner(kind, via, wire, owner);
+    }
+  }
+
+  private void stopAReader(Via via, Owner owner) throws Exception {
+    try (Owner stopped = new Owner(via);
+        Node other = new Node(via, Node.PATIENT)) {
+      stopped.begin(owner.port(), 3 * MIN_BYTES);
+      stopped.signal("STOP");
+      try {
+        other.readAll(other.peer(owner.port()), Content.blocks(random.nextInt(2), MIN_BYTES));
+        assertThat(other.takeBytesByPath()).containsOnlyKeys(via.path());
+      } finally {
+        stopped.signal("CONT");
+      }
+      assertThat(stopped.finish()).startsWith(3 * MIN_BYTES + " [" + via.path() + "]");
+    }
+  }
+
+  private void dropPackets(Via via) throws Exception {
+    try (Firewall wall = new Firewall();
+        Node reader = Node.withDefaultPatience(via, Node.PATIENT);
+        Reading reading =
+            reader.fetch(
+                List.of(
+                    reader.sourceWithStock(reader.peer(wall.port()), Content.blocks(0, MIN_BYTES))),
+                true)) {
+      reading.finish();
+      assertThat(reader.takeBytesByPath()).isEqualTo(Map.of(TransferPath.STOCK, (long) MIN_BYTES));
+    }
+  }
+
+  private void silenceTheOwner(String kind, Via via, Proxy wire, Owner owner) throws Exception {
     try (Node reader = Node.started(via, Duration.ofSeconds(2));
         Owner doomed = kind.equals("KILL") ? new Owner(via) : null) {
       wire.retarget((doomed == null ? owner : doomed).port());
@@ -96,7 +145,6 @@ final class SoakTest {
       assertThat(wire.hasFired()).isTrue();
       reader.awaitNothingHeld();
     }
-    outcomes.merge(kind, 1, Integer::sum);
   }
 
   private void injectOne(Via via, Proxy wire) throws IOException {
@@ -111,26 +159,22 @@ final class SoakTest {
     int reach = via == Via.TCP && toReader ? MIN_BYTES : 300;
     long connections = wire.connections();
     wire.arm(KINDS.get(random.nextInt(KINDS.size())), toReader, random.nextInt(reach));
-    String outcome = " finished";
-    try (Reading reading = reader.fetch(peer, Content.blocks(random.nextInt(2), sizes))) {
+    try (Reading reading = reader.fetch(peer, Content.blocks(random.nextInt(4), sizes))) {
       long bytes = reading.finish();
       Map<TransferPath, Long> carried = reader.takeBytesByPath();
       assertThat(bytes).isEqualTo(IntStream.of(sizes).sum());
       assertThat(carried.values().stream().mapToLong(count -> count).sum()).isEqualTo(bytes);
-      if (!carried.containsKey(TransferPath.TCP)) {
-        // A connection that broke between two transfers is replaced with no step down.
-        assertThat(wire.connections()).isGreaterThan(connections);
-        outcome = " reconnected";
+      if (via != Via.PUT) {
+        assertThat(carried).as("one broken connection costs no rung").containsOnlyKeys(via.path());
       }
-    } catch (PeerFailedException e) {
-      assertThat(via).as("a link that had no rung below it: %s", e).isEqualTo(Via.TCP);
-      outcome = " failed";
     }
     assertThat(wire.hasFired()).isTrue();
-    outcomes.merge(via + outcome, 1, Integer::sum);
+    // Damage to the very last message is noticed only by the owner, which then hangs up.
+    Node.eventually().until(() -> wire.connections() > connections || peer.isDisconnected());
+    outcomes.merge(via + " finished", 1, Integer::sum);
     reader.awaitNothingHeld();
     // Failed puts cost buffers for good, and a reader that has lost half of them keeps to TCP.
-    if (via == Via.PUT && reader.buffersRetired() >= Node.RECEIVING_BUFFERS / 2) {
+    if (via == Via.PUT && reader.buffersRetired() > 1) {
       readers.remove(via).close();
     }
   }

@@ -3,13 +3,13 @@ package io.skua.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.skua.transport.client.Peer;
 import io.skua.transport.config.TransferPath;
 import io.skua.transport.harness.Content;
 import io.skua.transport.harness.NewerUcx;
 import io.skua.transport.harness.Node;
 import io.skua.transport.harness.Owner;
 import io.skua.transport.harness.Via;
+import io.skua.transport.peer.Peer;
 import java.io.IOException;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;

@@ -9,16 +9,19 @@ import io.skua.transport.Transport;
 import io.skua.transport.block.BlockList;
 import io.skua.transport.block.BlockSource;
 import io.skua.transport.block.DevicePattern;
-import io.skua.transport.client.Ask;
-import io.skua.transport.client.Client;
-import io.skua.transport.client.Counters;
-import io.skua.transport.client.Peer;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.fetch.Client;
+import io.skua.transport.fetch.Fetch;
+import io.skua.transport.fetch.Source;
+import io.skua.transport.link.Identity;
+import io.skua.transport.peer.Counters;
+import io.skua.transport.peer.Peer;
 import io.skua.transport.protocol.Failures;
 import io.skua.transport.server.Applications;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.SparkConf;
 
@@ -34,7 +37,7 @@ final class Station implements AutoCloseable {
   Station(SkuaConf conf, String key) {
     secret = key.getBytes(UTF_8);
     transport = new Transport(conf.transport(), 1);
-    client = transport.client(new Client.Identity(NAME, secret), new Counters());
+    client = transport.client(new Identity(NAME, secret), TransferPath.RDMA, new Counters());
   }
 
   static SkuaConf parse(Map<String, String> settings) {
@@ -66,12 +69,17 @@ final class Station implements AutoCloseable {
   Transfer readFrom(InetSocketAddress address) {
     Peer peer = client.peer(NAME, address.toString(), () -> completedFuture(address));
     int bytes = DevicePattern.MAX_BYTES;
-    Ask ask = new Ask(new BlockList(DevicePattern.GROUP).add(bytes, 0, 1, bytes), 0, true);
+    Source pattern =
+        new Source(new BlockList(DevicePattern.GROUP).add(bytes, 0, 1, bytes), peer, null);
+    byte[] arrived = new byte[bytes];
     long fastestNanos = Long.MAX_VALUE;
     try {
       for (int i = 0; i < TRANSFERS; i++) {
         long start = System.nanoTime();
-        Failures.await(peer.transfer(ask)).close();
+        try (Fetch fetch = client.fetch(List.of(pattern), true, () -> {})) {
+          fetch.nextBlock();
+          fetch.read(arrived, 0, bytes);
+        }
         fastestNanos = Math.min(fastestNanos, System.nanoTime() - start);
       }
     } catch (IOException e) {

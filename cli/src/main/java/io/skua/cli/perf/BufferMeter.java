@@ -3,14 +3,14 @@ package io.skua.cli.perf;
 import io.skua.cli.CommandFailure;
 import io.skua.transport.Transport;
 import io.skua.transport.block.BlockList;
-import io.skua.transport.client.Client;
-import io.skua.transport.client.Counters;
-import io.skua.transport.client.Placer;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.fetch.Placer;
+import io.skua.transport.link.Identity;
 import io.skua.transport.memory.Device;
 import io.skua.transport.memory.MemoryKind;
 import io.skua.transport.memory.Region;
 import io.skua.transport.memory.Slab;
+import io.skua.transport.peer.Counters;
 import io.skua.transport.protocol.Wire;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -36,7 +36,8 @@ final class BufferMeter implements Meter {
     transport = Transport.onDevice(mode.settings(trustedFabric), 1, device);
     peer =
         transport
-            .client(new Client.Identity(Invitation.NAME, owner.secret()), new Counters())
+            .client(
+                new Identity(Invitation.NAME, owner.secret()), TransferPath.RDMA, new Counters())
             .placer(Invitation.NAME, owner.socketAddress());
   }
 
@@ -89,7 +90,7 @@ final class BufferMeter implements Meter {
   private static BlockList blocks(int size, int count) {
     BlockList blocks = new BlockList(size, count);
     for (int i = 0; i < count; i++) {
-      blocks.add(i * 4096L % (Messages.SOURCE_BYTES - Messages.MAX_BYTES), 0, 1, size);
+      blocks.add(i * 4096L % (Messages.BUFFER_BYTES - Messages.MAX_BYTES), 0, 1, size);
     }
     return blocks;
   }

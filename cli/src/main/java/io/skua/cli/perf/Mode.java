@@ -19,7 +19,7 @@ enum Mode {
 
   /** What an executor has by default, so that the figures are those of a real shuffle's links. */
   TransportSettings settings(boolean trustedFabric) {
-    long registered = Buffers.DEFAULT.totalBytes() + Messages.SOURCE_BYTES;
+    long registered = Buffers.DEFAULT.totalBytes() + Messages.WORKING_SET_BYTES;
     return new TransportSettings(
         new UcxPolicy(
             usesUcx() ? "" : "perf was asked for tcp", false, trustedFabric, "", registered, ""),

@@ -8,6 +8,7 @@ import io.skua.cli.perf.Memories.End;
 import io.skua.transport.memory.Device;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.io.Writer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,7 +40,8 @@ import picocli.CommandLine.Spec;
     },
     description = {
       "Measures the transport's bandwidth and latency by message size, and verifies the bytes.",
-      "With no options it starts its own peer on this host."
+      "With no options it starts its own peer on this host, and ends by comparing the transport with"
+          + " memcpy, a plain socket and Spark's own ways of reading blocks."
     })
 public final class PerfCommand implements Callable<Integer> {
   private static final List<Integer> SIZES =
@@ -84,6 +86,19 @@ public final class PerfCommand implements Callable<Integer> {
       description = "How long to measure each figure. Default: ${DEFAULT-VALUE}.")
   int millis = 200;
 
+  @Option(
+      names = "--compare",
+      description = "Run only the comparisons, or those and the named modes.")
+  boolean compare;
+
+  @Option(
+      names = "--json",
+      description = "Print JSON, with the fields tests, comparisons and counts.")
+  boolean json;
+
+  private final Findings findings =
+      new Findings(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+
   @Mixin Memories memories = new Memories();
 
   /** Called by picocli. */
@@ -104,15 +119,20 @@ public final class PerfCommand implements Callable<Integer> {
       throw new ParameterException(
           spec.commandLine(), "use --listen on one host and --connect on the other");
     }
+    if (compare && (listen != null || connect != null || memories.given())) {
+      throw new ParameterException(
+          spec.commandLine(),
+          "--compare runs on this host, so leave out --listen, --connect and --memory");
+    }
     if (listen != null) {
       return serve(listen);
     }
     Device device = memories.open(End.READER, usesUcx());
-    if (connect != null) {
-      return measure(connect, device);
+    int status = connect != null ? measure(connect, device) : measureOnThisHost(device);
+    if (json) {
+      spec.commandLine().getOut().println(findings.toJson());
     }
-    memories.open(End.OWNER, usesUcx());
-    return measureOnThisHost(device);
+    return status;
   }
 
   private boolean usesUcx() {
@@ -120,7 +140,7 @@ public final class PerfCommand implements Callable<Integer> {
   }
 
   private int serve(HostAndPort address) throws IOException, InterruptedException {
-    Owner owner = new Owner(memories.open(End.OWNER, usesUcx()), trustedFabric);
+    Owner owner = new Owner(memories.open(End.OWNER, usesUcx()), memories.given(), trustedFabric);
     Runtime.getRuntime().addShutdownHook(new Thread(owner::close));
     String memory = memories.given() ? " --memory " + memories.kind(End.READER) : "";
     String trust = trustedFabric ? " --trusted-fabric" : "";
@@ -133,19 +153,42 @@ public final class PerfCommand implements Callable<Integer> {
   }
 
   private int measureOnThisHost(Device device) throws IOException, InterruptedException {
-    Process owner =
-        Owner.spawn(memories.kind(End.OWNER), memories.ordinal(End.OWNER), trustedFabric);
+    memories.open(End.OWNER, usesUcx());
+    Process owner = Owner.spawn(memories, trustedFabric);
     try {
-      String invitation =
-          Child.nextAnswer(owner, Child.MARKER)
-              .orElseThrow(
-                  () ->
-                      new CommandFailure(
-                          "the second process did not start. See its message above"));
-      return measure(new Invitation.Parser().convert(invitation), device);
+      Invitation invitation = new Invitation.Parser().convert(Owner.nextAnswer(owner));
+      int status = compare && modes.isEmpty() ? ExitCode.OK : measure(invitation, device);
+      if (status == ExitCode.OK && (compare || (modes.isEmpty() && !memories.given()))) {
+        compare(new Comparisons(owner, invitation, Duration.ofMillis(3L * millis), trustedFabric));
+      }
+      return status;
     } finally {
       Child.stop(owner);
     }
+  }
+
+  private void compare(Comparisons comparisons) throws IOException, InterruptedException {
+    comparisons.run();
+    findings.comparisons().addAll(comparisons.found());
+    findings.counts().addAll(comparisons.counts());
+    PrintWriter out = tables();
+    out.println("# Skua beside other ways, in turns: the median, with the least and the greatest");
+    for (Findings.Comparison row : findings.comparisons()) {
+      out.printf(
+          Locale.ROOT,
+          "%-30s%s: %.2f %s, against %.2f by %s%n",
+          row.name(),
+          row.ratio().format("x"),
+          row.skua().median(),
+          row.unit(),
+          row.theirs().median(),
+          row.rival());
+    }
+    findings.counts().forEach(count -> out.println(count.name() + ": " + count.value()));
+  }
+
+  private PrintWriter tables() {
+    return json ? new PrintWriter(Writer.nullWriter()) : spec.commandLine().getOut();
   }
 
   /** A mode that cannot run does not stop the others. */
@@ -155,7 +198,7 @@ public final class PerfCommand implements Callable<Integer> {
       try (Meter meter =
           memories.given()
               ? new BufferMeter(mode, owner, device, trustedFabric)
-              : new PoolMeter(mode, owner, trustedFabric)) {
+              : new ReducerMeter(mode, owner, trustedFabric)) {
         print(mode, meter);
       } catch (CommandFailure e) {
         spec.commandLine().getErr().println("skua: " + e.getMessage());
@@ -166,9 +209,11 @@ public final class PerfCommand implements Callable<Integer> {
   }
 
   private void print(Mode mode, Meter meter) {
-    PrintWriter out = spec.commandLine().getOut();
+    PrintWriter out = tables();
     Duration each = Duration.ofMillis(millis);
-    out.printf("# Skua %s test, %s%n", mode, meter.verify(1));
+    Findings.Test test = new Findings.Test(mode.toString(), meter.verify(1), new ArrayList<>());
+    findings.tests().add(test);
+    out.printf("# Skua %s test, %s%n", mode, test.route());
     out.printf("%-10s%20s%20s%14s%n", "# Size", "Bandwidth (MB/s)", "Latency (us)", "Validation");
     meter.latencyMicros(16 << 10, each.multipliedBy(WARM_UP));
     meter.megabytesPerSecond(1 << 10, each.multipliedBy(WARM_UP / 3));
@@ -176,6 +221,7 @@ public final class PerfCommand implements Callable<Integer> {
       double bandwidth = meter.megabytesPerSecond(size, each);
       double latency = meter.latencyMicros(size, each);
       meter.verify(size);
+      test.sizes().add(new Findings.Row(size, bandwidth, latency));
       out.printf(Locale.ROOT, "%-10d%20.2f%20.2f%14s%n", size, bandwidth, latency, "Pass");
     }
     out.println();

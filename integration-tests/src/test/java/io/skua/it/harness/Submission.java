@@ -57,7 +57,9 @@ public final class Submission {
   public static Submission skua(String name, Spark spark) {
     return stock(name, spark)
         .withPluginJar()
-        .conf("spark.shuffle.manager", "io.skua.spark.SkuaShuffleManager");
+        .conf("spark.shuffle.manager", "io.skua.spark.SkuaShuffleManager")
+        // So that the first tasks wait for UCX, however busy the machine is.
+        .conf("spark.shuffle.skua.timeout", "5min");
   }
 
   public Submission withPluginJar() {

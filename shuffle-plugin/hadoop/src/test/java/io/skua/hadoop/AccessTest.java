@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.skua.hadoop.wire.Announcement;
-import io.skua.transport.client.Fetch.PeerFailedException;
+import io.skua.transport.fetch.PeerFailedException;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.URI;

@@ -1,15 +1,19 @@
 package io.skua.hadoop;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.skua.hadoop.config.SkuaConf;
 import io.skua.hadoop.wire.Segments;
 import io.skua.transport.Transport;
 import io.skua.transport.block.BlockList;
-import io.skua.transport.client.Client;
-import io.skua.transport.client.Counters;
-import io.skua.transport.client.Fetch;
-import io.skua.transport.client.Peer;
+import io.skua.transport.config.TransferPath;
+import io.skua.transport.fetch.Client;
+import io.skua.transport.fetch.Fetch;
+import io.skua.transport.fetch.Source;
+import io.skua.transport.link.Identity;
+import io.skua.transport.peer.Counters;
+import io.skua.transport.peer.Peer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -24,7 +28,7 @@ final class Caller implements AutoCloseable {
 
   Caller(int port, String job, byte[] secret, String... settings) {
     transport = new Transport(SkuaConf.ofJob(Settings.conf(settings)).transport(), 1);
-    client = transport.client(new Client.Identity(job, secret), new Counters());
+    client = transport.client(new Identity(job, secret), TransferPath.RDMA, new Counters());
     address = new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
   }
 
@@ -39,7 +43,7 @@ final class Caller implements AutoCloseable {
 
   Fetch start(Peer connection, long reducer, long item) {
     BlockList block = new BlockList(reducer).add(item, 0, 1, 0);
-    return client.fetch(List.of(new Fetch.Source(connection, block)), true, () -> {});
+    return client.fetch(List.of(new Source(block, connection, null)), true, () -> {});
   }
 
   /** Fetches a whole block, and returns its length. */

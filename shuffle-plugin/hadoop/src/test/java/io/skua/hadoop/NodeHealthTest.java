@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.skua.transport.client.Fetch;
-import io.skua.transport.client.Peer;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.fetch.Fetch;
+import io.skua.transport.peer.Peer;
 import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -67,6 +67,7 @@ final class NodeHealthTest {
       try (Caller caller = new Caller(node, job, TRUSTED);
           Fetch unfinished = caller.start(caller.connection(), Job.REDUCER, 0)) {
         assertThat(unfinished.nextBlock()).isTrue();
+        unfinished.read(new byte[1], 0, 1);
         assertThat(unfinished.path()).isEqualTo(TransferPath.SHM);
 
         node.end(job);
@@ -160,6 +161,7 @@ final class NodeHealthTest {
     try (Caller caller = new Caller(node, job, TRUSTED);
         Fetch fetch = caller.start(caller.connection(), Job.REDUCER, 0)) {
       assertThat(fetch.nextBlock()).isTrue();
+      fetch.read(new byte[1], 0, 1);
       assertThat(fetch.path()).isEqualTo(TransferPath.SHM);
     }
   }

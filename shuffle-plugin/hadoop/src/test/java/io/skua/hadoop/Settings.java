@@ -1,6 +1,7 @@
 package io.skua.hadoop;
 
 import io.skua.hadoop.config.SkuaConf;
+import java.util.List;
 import org.apache.hadoop.mapred.JobConf;
 
 /** Configurations for tests. */
@@ -17,6 +18,10 @@ public final class Settings {
   }
 
   static void apply(JobConf conf, String... settings) {
+    if (List.of(settings).contains(TRUSTED)) {
+      // So that a reducer waits for UCX to start, however busy the machine is.
+      conf.set(SkuaConf.PREFIX + "timeout", "10m");
+    }
     for (String setting : settings) {
       String[] parts = setting.split("=", 2);
       conf.set(parts[0].replaceFirst("^skua\\.", SkuaConf.PREFIX), parts[1]);

@@ -49,7 +49,7 @@ final class SkuaExecutor implements AutoCloseable {
         onGpu
             ? new AssignedGpu(
                 conf.arenaMemory(), transport == null ? gpu -> {} : transport::stageFrom)
-            : Device.host()::allocate;
+            : transport == null ? Device.host()::allocate : transport.arenaSlabs();
     store =
         new OutputStore(
             files,
@@ -71,7 +71,7 @@ final class SkuaExecutor implements AutoCloseable {
             () -> joined != null && joined.hasSlowNetwork());
     forReaders =
         new SkuaReader.Shared(
-            env, store, joined == null ? Peers.NONE : joined, codec, meters.fetched());
+            env, store, joined == null ? Peers.none(meters.fetched()) : joined, codec);
     reporter = new Reporter(env, meters, joined == null ? Map::of : joined::statuses);
     if (joined != null && env.blockManager().externalShuffleServiceEnabled()) {
       publishInFiles(joined.descriptor(), files);

@@ -2,6 +2,9 @@ package io.skua.spark;
 
 import io.skua.spark.cluster.Descriptor;
 import io.skua.spark.compat.SparkVersions;
+import io.skua.spark.store.OutputStore;
+import io.skua.spark.store.StoredBlock;
+import io.skua.transport.block.BlockList;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Optional;
@@ -49,20 +52,23 @@ final class SkuaResolver extends IndexShuffleBlockResolver {
       if (block.shuffleId() == Descriptor.SHUFFLE_ID) {
         return new NioManagedBuffer(executor.get().descriptor().encode());
       }
-      moveToFiles(block.shuffleId(), block.mapId());
-    } else if (id instanceof ShuffleBlockBatchId blocks) {
-      moveToFiles(blocks.shuffleId(), blocks.mapId());
+      return find(block.shuffleId(), block.mapId(), block.reduceId(), block.reduceId() + 1)
+          .orElseGet(() -> super.getBlockData(id, otherExecutorsDirs));
+    } else if (id instanceof ShuffleBlockBatchId run) {
+      return find(run.shuffleId(), run.mapId(), run.startReduceId(), run.endReduceId())
+          .orElseGet(() -> super.getBlockData(id, otherExecutorsDirs));
     }
     return super.getBlockData(id, otherExecutorsDirs);
   }
 
-  /** Spark's server can then send blocks of any size, with no copy of them on the heap. */
-  private void moveToFiles(int shuffleId, long mapId) {
-    Optional<SkuaExecutor> started = ifStarted.get();
+  /** Empty for an output that is in standard files, if it is anywhere. */
+  private Optional<ManagedBuffer> find(int shuffleId, long mapId, int first, int end) {
+    OutputStore store = ifStarted.get().map(SkuaExecutor::store).orElse(null);
     try {
-      if (started.isPresent()) {
-        started.get().store().moveToFiles(shuffleId, mapId);
-      }
+      return store != null && store.isPrivate(shuffleId, mapId)
+          ? Optional.of(
+              new StoredBlock(store, new BlockList(shuffleId, 1).add(mapId, first, end, 0)))
+          : Optional.empty();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

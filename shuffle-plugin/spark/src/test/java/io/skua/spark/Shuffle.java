@@ -12,8 +12,8 @@ import io.skua.spark.store.ShuffleFiles;
 import io.skua.spark.write.SkuaWriter;
 import io.skua.spark.write.StockCodec;
 import io.skua.spark.write.Workspaces;
-import io.skua.transport.client.Counters;
 import io.skua.transport.memory.Arena;
+import io.skua.transport.peer.Counters;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -223,7 +223,7 @@ public final class Shuffle {
 
   public Iterator<Product2<Object, Object>> reader(OutputStore store, Task task, int from, int to) {
     return reader(
-        new SkuaReader.Shared(env, store, Peers.NONE, FrameCodec.of(env.conf()), new Counters()),
+        new SkuaReader.Shared(env, store, Peers.none(new Counters()), FrameCodec.of(env.conf())),
         task,
         from,
         to);

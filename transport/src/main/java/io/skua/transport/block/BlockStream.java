@@ -19,11 +19,6 @@ public interface BlockStream extends AutoCloseable {
   /** Reads exactly {@code length} bytes, which must not be more than {@link #remaining}. */
   void read(byte[] target, int offset, int length) throws IOException;
 
-  /** How long the reader has waited for the network. */
-  default long waitedNanos() {
-    return 0;
-  }
-
   @Override
   void close();
 }

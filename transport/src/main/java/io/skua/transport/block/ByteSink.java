@@ -12,6 +12,11 @@ public interface ByteSink {
    */
   void take(Slab slab, int offset, int length) throws IOException;
 
+  /** Takes bytes that lie in a file. The sink may read them until the item is released. */
+  default void take(FileBytes file, long position, int length) throws IOException {
+    file.read(position, reserve(length));
+  }
+
   /** Returns a buffer with exactly {@code length} bytes remaining, for the item to fill now. */
   ByteBuffer reserve(int length) throws IOException;
 }

@@ -15,5 +15,10 @@ public interface Item {
    */
   void read(int part, long position, int length, ByteSink sink) throws IOException;
 
+  /** Whether all its bytes lie in slabs, so that {@link #read} only says where they are. */
+  default boolean liesInSlabs() {
+    return false;
+  }
+
   void release();
 }

@@ -49,6 +49,11 @@ public final class LocalBlocks implements BlockStream {
     return end - position;
   }
 
+  /** Leaves out some of the current block's bytes. */
+  public void skip(long bytes) {
+    position += bytes;
+  }
+
   @Override
   public void read(byte[] target, int offset, int length) throws IOException {
     sink.pointAt(target, offset);

@@ -21,6 +21,11 @@ public record RegionItem(Region region, Runnable released) implements Item {
   }
 
   @Override
+  public boolean liesInSlabs() {
+    return true;
+  }
+
+  @Override
   public void release() {
     released.run();
   }

@@ -30,15 +30,15 @@ public record TransportSettings(
   }
 
   /**
-   * Receiving and staging have a pool each, so that neither can starve the other.
+   * Receiving and staging have memory of their own, so that neither can starve the other.
    *
-   * @param bytes the size of each buffer, and so of the largest transfer
+   * @param pieceBytes the most that one transfer through that memory carries
    */
-  public record Buffers(int bytes, int receiving, int staging) {
-    public static final Buffers DEFAULT = new Buffers(1 << 20, 20, 12);
+  public record Buffers(int pieceBytes, int receivingBytes, int stagingBytes) {
+    public static final Buffers DEFAULT = new Buffers(512 << 10, 20 << 20, 12 << 20);
 
     public long totalBytes() {
-      return (long) bytes * (receiving + staging);
+      return (long) receivingBytes + stagingBytes;
     }
   }
 }

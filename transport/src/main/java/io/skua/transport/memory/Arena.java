@@ -19,6 +19,9 @@ public final class Arena implements AutoCloseable {
   /** Where an arena's memory comes from. */
   public interface Slabs {
     Slab allocate(int bytes) throws IOException;
+
+    /** Hears the size of the slab that will be asked for next, which is 0 after the last. */
+    default void expect(int bytes) {}
   }
 
   private static final Logger LOG = LoggerFactory.getLogger(Arena.class);
@@ -52,6 +55,7 @@ public final class Arena implements AutoCloseable {
     this.slabBytes =
         Math.max(MIN_SLAB_BYTES, Math.min(MAX_SLAB_BYTES, capacity / PREFERRED_SLABS))
             & -GRAIN_BYTES;
+    newSlab.expect((int) Math.min(slabBytes, this.capacity));
   }
 
   /** Returns at least {@code min} bytes, and {@code preferred} where it can, or null if full. */
@@ -92,6 +96,7 @@ public final class Arena implements AutoCloseable {
     }
     slabs.add(slab);
     allocated += size;
+    newSlab.expect((int) Math.min(slabBytes, capacity - allocated));
     return new Region(slab, 0, size);
   }
 
@@ -139,6 +144,7 @@ public final class Arena implements AutoCloseable {
   @Override
   public synchronized void close() {
     closed = true;
+    newSlab.expect(0);
     freeIfUnused();
   }
 

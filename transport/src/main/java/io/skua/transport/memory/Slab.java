@@ -38,13 +38,22 @@ public final class Slab {
   static Slab onHost(int size) {
     long allocation = NativeMemory.allocate(size + HUGE_PAGE_BYTES);
     long address = (allocation + HUGE_PAGE_BYTES - 1) & -HUGE_PAGE_BYTES;
-    Binding.adviseHugePages(address, size);
-    return new Slab(Device.host(), address, size, () -> NativeMemory.free(allocation));
+    Binding.advise(address, size, Binding.Advice.HUGE_PAGES);
+    return over(address, size, () -> NativeMemory.free(allocation));
+  }
+
+  /** Makes a slab of host memory from elsewhere. Its last holder runs {@code free}. */
+  public static Slab over(long address, int size, Runnable free) {
+    return new Slab(Device.host(), address, size, free);
   }
 
   /** Never reused within a process, so peers may cache a key under it. */
   public long id() {
     return id;
+  }
+
+  public Device device() {
+    return device;
   }
 
   public MemoryKind kind() {
@@ -90,6 +99,11 @@ public final class Slab {
   /** Adds a holder. The caller must have a region of this slab on loan. */
   public void retain() {
     holders.incrementAndGet();
+  }
+
+  /** Adds a holder, unless the last one has let go. */
+  public boolean tryRetain() {
+    return holders.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
   }
 
   public void release() {

@@ -5,8 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.CorruptedFrameException;
 import io.skua.transport.block.BlockList;
-import io.skua.transport.protocol.Message.Delivery;
 import io.skua.transport.protocol.Message.Extent;
+import io.skua.transport.protocol.Message.Place;
+import io.skua.transport.protocol.Message.RemoteSlab;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -67,32 +68,45 @@ final class Fields {
     return blocks;
   }
 
+  /** Each slab is described once, where an extent first has its number. */
   static List<Extent> extents(ByteBuf in) {
+    List<RemoteSlab> slabs = new ArrayList<>();
     List<Extent> extents = new ArrayList<>();
-    for (int left = count(in, 24, Wire.MAX_MESSAGE_BYTES); left > 0; left--) {
-      extents.add(new Extent(in.readLong(), bytes(in), in.readLong(), size(in)));
+    for (int left = count(in, 12, Wire.MAX_MESSAGE_BYTES); left > 0; left--) {
+      int number = within("a slab's number", in.readInt(), 0, slabs.size());
+      if (number == slabs.size()) {
+        slabs.add(
+            new RemoteSlab(
+                in.readLong(), bytes(in), in.readLong(), in.readInt(), in.readBoolean()));
+      }
+      RemoteSlab slab = slabs.get(number);
+      int offset = within("an extent's offset", in.readInt(), 0, slab.size());
+      int length = within("an extent's length", in.readInt(), 0, slab.size() - offset);
+      extents.add(new Extent(slab, offset, length));
     }
     return extents;
+  }
+
+  static List<Place> places(ByteBuf in) {
+    List<Place> places = new ArrayList<>();
+    for (Extent extent : extents(in)) {
+      places.add(new Place(in.readLong(), extent));
+    }
+    return places;
   }
 
   static int size(ByteBuf in) {
     return within("a transfer's size", in.readInt(), 0, Wire.MAX_TRANSFER_BYTES);
   }
 
-  static Delivery delivery(ByteBuf in) {
-    return switch (within("a delivery", in.readByte(), 0, 2)) {
-      case 0 -> Delivery.STREAM;
-      case 1 -> Delivery.LEASE;
-      default -> Delivery.PUT;
-    };
+  /** A constant's code is its place in its enum. */
+  static <E extends Enum<E>> E constant(ByteBuf in, E[] all) {
+    return all[within("a constant", in.readByte(), 0, all.length - 1)];
   }
 
-  static int code(Delivery delivery) {
-    return switch (delivery) {
-      case STREAM -> 0;
-      case LEASE -> 1;
-      case PUT -> 2;
-    };
+  @SuppressWarnings("EnumOrdinal") // Both ends have the same version of the protocol.
+  static ByteBuf constant(ByteBuf out, Enum<?> constant) {
+    return out.writeByte(constant.ordinal());
   }
 
   static void bytes(ByteBuf out, byte[] bytes) {
@@ -128,9 +142,21 @@ final class Fields {
 
   static void extents(ByteBuf out, List<Extent> extents) {
     out.writeInt(extents.size());
+    Map<Long, Integer> numbers = new HashMap<>();
     for (Extent extent : extents) {
-      bytes(out.writeLong(extent.slab()), extent.key());
-      out.writeLong(extent.address()).writeInt(extent.length());
+      RemoteSlab slab = extent.slab();
+      Integer known = numbers.putIfAbsent(slab.id(), numbers.size());
+      out.writeInt(known == null ? numbers.size() - 1 : known);
+      if (known == null) {
+        bytes(out.writeLong(slab.id()), slab.key());
+        out.writeLong(slab.address()).writeInt(slab.size()).writeBoolean(slab.shared());
+      }
+      out.writeInt(extent.offset()).writeInt(extent.length());
     }
+  }
+
+  static void places(ByteBuf out, List<Place> places) {
+    extents(out, places.stream().map(Place::extent).toList());
+    places.forEach(place -> out.writeLong(place.position()));
   }
 }

@@ -23,48 +23,67 @@ public sealed interface Message {
 
   record Response(byte[] proof) implements Message {}
 
+  /** The capabilities are empty while the server's UCX is still starting. */
   record Welcome(byte[] proof, Map<String, String> capabilities) implements Message {}
 
   /** Asks for the server's UCX address. It may be asked again, after UCX has failed. */
   record Attach(long id, Map<String, String> capabilities, byte[] workerAddress)
       implements Message {}
 
-  record Attached(long id, byte[] workerAddress) implements Answer {}
+  /** The address is empty unless the two sets of capabilities fit. */
+  record Attached(long id, Map<String, String> capabilities, byte[] workerAddress)
+      implements Answer {}
 
   /**
-   * Asks for as much of a run of blocks as fits in one buffer. The server keeps nothing between
-   * requests, so the rest can be asked for on any link.
+   * Asks for the lengths of some blocks, and for a piece of their bytes. The server keeps nothing
+   * between requests, so any piece can be asked for on any link, and many at once.
    *
    * @param offset how much of the first block to leave out
-   * @param checksum whether the server is to compute a CRC32C, for blocks that carry none
-   * @param direct whether the bytes must be sent from where they lie, in whatever memory that is
+   * @param maxBytes the most that the piece may have
    * @param target for a put, the one extent to write to; otherwise empty
    */
   record Request(
       long id,
       Delivery delivery,
+      Care care,
       BlockList blocks,
       long offset,
       int maxBytes,
-      boolean checksum,
-      boolean direct,
       List<Extent> target)
       implements Message {}
 
   /**
-   * Describes one buffer's worth of bytes.
+   * Describes a piece.
    *
-   * @param blockLengths the whole length of each block that the bytes touch
+   * @param blockLengths the whole length of each block, as far as the server has them all
    * @param lease where to get the bytes, if they are leased; otherwise empty
+   * @param places where later bytes of the blocks lie, in order, if the request allows that
    */
   record Reply(
-      long id, Delivery delivery, long[] blockLengths, int bytes, int crc, List<Extent> lease)
+      long id,
+      Delivery delivery,
+      long[] blockLengths,
+      int bytes,
+      int crc,
+      List<Extent> lease,
+      List<Place> places)
       implements Answer {}
 
   /** Ends a lease. */
   record Release(long id) implements Message {}
 
-  /** The answer shows that the server had the connection open for all that came before. */
+  /**
+   * Ends a lease, and is answered with {@link Pong} if it held to the end, or else {@link Lapsed}.
+   */
+  record Confirm(long id, long lease) implements Message {}
+
+  /**
+   * The transfer took so long that the server gave its staging memory to others. The bytes may be
+   * wrong, and are to be asked for again.
+   */
+  record Lapsed(long id) implements Answer {}
+
+  /** Asks only for a sign of life. */
   record Ping(long id) implements Message {}
 
   record Pong(long id) implements Answer {}
@@ -86,6 +105,36 @@ public sealed interface Message {
     PUT
   }
 
-  /** Registered memory of the sender's. The key is the same for every extent of a slab. */
-  record Extent(long slab, byte[] key, long address, int length) {}
+  /** What makes sure that the bytes which arrive are the blocks' own. */
+  enum Care {
+    /** The server computes a CRC32C of the piece. */
+    CHECKSUM,
+    /** The blocks carry checksums of their own. */
+    SELF_CHECKED,
+    /** The same, and the reply may end its piece early and give the {@link Place}s of the rest. */
+    SELF_CHECKED_PLACES,
+    /** The bytes go from where they lie, in any memory, under a lease that is never cut short. */
+    DIRECT
+  }
+
+  /**
+   * Registered memory of the sender's.
+   *
+   * @param shared whether a process on the same host can map it
+   */
+  record RemoteSlab(long id, byte[] key, long address, int size, boolean shared) {}
+
+  /** A range of such memory. */
+  record Extent(RemoteSlab slab, int offset, int length) {
+    public long address() {
+      return slab.address() + offset;
+    }
+  }
+
+  /**
+   * Where some bytes lay when the server answered. Nothing holds them there.
+   *
+   * @param position how far they are from the first byte that the request asked for
+   */
+  record Place(long position, Extent extent) {}
 }

@@ -3,8 +3,12 @@ package io.skua.transport.protocol;
 import io.netty.buffer.ByteBuf;
 import io.skua.transport.protocol.Message.Attach;
 import io.skua.transport.protocol.Message.Attached;
+import io.skua.transport.protocol.Message.Care;
 import io.skua.transport.protocol.Message.Challenge;
+import io.skua.transport.protocol.Message.Confirm;
+import io.skua.transport.protocol.Message.Delivery;
 import io.skua.transport.protocol.Message.Hello;
+import io.skua.transport.protocol.Message.Lapsed;
 import io.skua.transport.protocol.Message.Ping;
 import io.skua.transport.protocol.Message.Pong;
 import io.skua.transport.protocol.Message.Refusal;
@@ -69,46 +73,52 @@ record MessageType<M extends Message>(
               in -> new Attach(in.readLong(), Fields.map(in), Fields.bytes(in))),
           new MessageType<>(
               Attached.class,
-              (m, out) -> Fields.bytes(out.writeLong(m.id()), m.workerAddress()),
-              in -> new Attached(in.readLong(), Fields.bytes(in))),
+              (m, out) -> {
+                Fields.map(out.writeLong(m.id()), m.capabilities());
+                Fields.bytes(out, m.workerAddress());
+              },
+              in -> new Attached(in.readLong(), Fields.map(in), Fields.bytes(in))),
           new MessageType<>(
               Request.class,
               (m, out) -> {
-                out.writeLong(m.id()).writeByte(Fields.code(m.delivery()));
-                Fields.blocks(out, m.blocks());
-                out.writeLong(m.offset())
-                    .writeInt(m.maxBytes())
-                    .writeBoolean(m.checksum())
-                    .writeBoolean(m.direct());
-                Fields.extents(out, m.target());
+                Fields.constant(out.writeLong(m.id()), m.delivery());
+                Fields.blocks(Fields.constant(out, m.care()), m.blocks());
+                Fields.extents(out.writeLong(m.offset()).writeInt(m.maxBytes()), m.target());
               },
               in ->
                   new Request(
                       in.readLong(),
-                      Fields.delivery(in),
+                      Fields.constant(in, Delivery.values()),
+                      Fields.constant(in, Care.values()),
                       Fields.blocks(in),
                       in.readLong(),
                       Fields.size(in),
-                      in.readBoolean(),
-                      in.readBoolean(),
                       Fields.extents(in))),
           new MessageType<>(
               Reply.class,
               (m, out) -> {
-                out.writeLong(m.id()).writeByte(Fields.code(m.delivery()));
-                Fields.longs(out, m.blockLengths());
+                Fields.longs(
+                    Fields.constant(out.writeLong(m.id()), m.delivery()), m.blockLengths());
                 Fields.extents(out.writeInt(m.bytes()).writeInt(m.crc()), m.lease());
+                Fields.places(out, m.places());
               },
               in ->
                   new Reply(
                       in.readLong(),
-                      Fields.delivery(in),
+                      Fields.constant(in, Delivery.values()),
                       Fields.longs(in),
                       Fields.size(in),
                       in.readInt(),
-                      Fields.extents(in))),
+                      Fields.extents(in),
+                      Fields.places(in))),
           new MessageType<>(
               Release.class, (m, out) -> out.writeLong(m.id()), in -> new Release(in.readLong())),
+          new MessageType<>(
+              Confirm.class,
+              (m, out) -> out.writeLong(m.id()).writeLong(m.lease()),
+              in -> new Confirm(in.readLong(), in.readLong())),
+          new MessageType<>(
+              Lapsed.class, (m, out) -> out.writeLong(m.id()), in -> new Lapsed(in.readLong())),
           new MessageType<>(
               Ping.class, (m, out) -> out.writeLong(m.id()), in -> new Ping(in.readLong())),
           new MessageType<>(
@@ -126,7 +136,9 @@ record MessageType<M extends Message>(
     writer.accept(type.cast(message), out);
   }
 
-  /** Bytes after the known fields are ignored, which leaves a later release room to add some. */
+  /**
+   * Bytes after the known fields are ignored, so a later release's greeting still gets its answer.
+   */
   static Message read(ByteBuf in) {
     return ALL.get(Fields.within("a message type", in.readByte(), 0, ALL.size() - 1))
         .reader

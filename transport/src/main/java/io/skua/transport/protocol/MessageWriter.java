@@ -24,6 +24,11 @@ public final class MessageWriter extends MessageToByteEncoder<Message> {
 
   @Override
   protected void encode(ChannelHandlerContext context, Message message, ByteBuf out) {
+    write(message, out);
+  }
+
+  /** Appends a message to a buffer. */
+  public static void write(Message message, ByteBuf out) {
     int start = out.writerIndex();
     out.writeZero(HEADER_BYTES);
     MessageType.write(message, out);

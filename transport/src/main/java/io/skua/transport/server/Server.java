@@ -7,7 +7,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.skua.transport.block.DevicePattern;
-import io.skua.transport.memory.BufferPool;
+import io.skua.transport.memory.Pool;
 import io.skua.transport.protocol.MessageReader;
 import io.skua.transport.protocol.MessageWriter;
 import io.skua.transport.protocol.PeerLimit;
@@ -15,6 +15,7 @@ import io.skua.transport.ucx.Ucx;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 /** Listens for readers. Closing the event loops ends it. */
@@ -29,8 +30,8 @@ public final class Server {
       String name,
       Applications applications,
       DevicePattern pattern,
-      Ucx ucx,
-      BufferPool staging,
+      CompletableFuture<Ucx.Started> ucx,
+      Pool staging,
       Executor readers,
       PeerLimit peers,
       Duration timeout) {}
@@ -49,7 +50,7 @@ public final class Server {
                     MessageReader reader = new MessageReader();
                     channel
                         .pipeline()
-                        .addLast(reader, new MessageWriter(), new Doorman(context, reader));
+                        .addLast(reader, new MessageWriter(), new ServerHandshake(context, reader));
                   }
                 })
             .bind(address);

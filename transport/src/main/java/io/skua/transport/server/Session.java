@@ -1,244 +1,208 @@
 package io.skua.transport.server;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.skua.transport.block.BlockSource;
 import io.skua.transport.block.DevicePattern;
 import io.skua.transport.block.TestPattern;
-import io.skua.transport.handshake.Capabilities;
-import io.skua.transport.handshake.Negotiation;
-import io.skua.transport.memory.Region;
+import io.skua.transport.memory.Pool;
 import io.skua.transport.protocol.Failures;
 import io.skua.transport.protocol.Message;
 import io.skua.transport.protocol.Message.Attach;
-import io.skua.transport.protocol.Message.Attached;
+import io.skua.transport.protocol.Message.Care;
+import io.skua.transport.protocol.Message.Confirm;
 import io.skua.transport.protocol.Message.Delivery;
+import io.skua.transport.protocol.Message.Lapsed;
 import io.skua.transport.protocol.Message.Ping;
 import io.skua.transport.protocol.Message.Pong;
 import io.skua.transport.protocol.Message.Refusal;
 import io.skua.transport.protocol.Message.Release;
 import io.skua.transport.protocol.Message.Request;
+import io.skua.transport.protocol.Ticker;
 import io.skua.transport.protocol.Wire;
-import io.skua.transport.ucx.Ucx;
-import io.skua.transport.ucx.UcxChannel;
-import io.skua.transport.ucx.UcxDriver;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.ArrayDeque;
-import java.util.HashMap;
-import java.util.List;
+import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Serves one client that has proved itself. All of its state belongs to the channel's event loop.
+ * Serves one client that has proved itself. It may hold an eighth of the staging memory, and gives
+ * even that up if it stands still while others wait. All its state belongs to its event loop.
  */
 final class Session extends SimpleChannelInboundHandler<Message> {
   private static final Logger LOG = LoggerFactory.getLogger(Session.class);
 
-  /** Far more than a client has buffers to ask with. */
-  private static final int MAX_WAITING = 256;
+  /** Far more than a client's budget lets it ask for. */
+  private static final int MAX_REQUESTS = 8192;
+
+  private static final int STAGING_SHARE_DIVISOR = 8;
+  private static final long STAGING_TICKS = Ticker.ticksIn(Wire.SURE_LEASE);
+
+  /** Twice as many timeouts as a client is idle for before it closes the connection itself. */
+  private static final int IDLE_TIMEOUTS = 20;
 
   private final Server.Context server;
   private final Channel channel;
   private final Share share;
   private final BlockSource source;
   private final BlockSource blocks;
-  private final Ucx.Started ucx;
+  private final Couriers couriers;
+  private final Ticker ticker;
   private final Queue<Request> waiting = new ArrayDeque<>();
-  private final Map<Long, CompletableFuture<Void>> leases = new HashMap<>();
-  private int active;
-  private byte @Nullable [] clientWorker;
-  private @Nullable CompletableFuture<UcxChannel> putChannel;
 
-  Session(Server.Context server, Channel channel, Applications.Grant grant, Ucx.Started ucx) {
+  /** Each with the tick at which it left. */
+  private final Map<Shipment, Long> underWay = new IdentityHashMap<>();
+
+  private int assembling;
+  private int stagingBytes;
+  private long ticks;
+  private long progressAtTick;
+
+  Session(Server.Context server, Channel channel, Applications.Grant grant) {
     super(Message.class);
     this.server = server;
     this.channel = channel;
-    this.share = grant.share();
-    this.source = grant.blocks();
-    this.blocks =
+    share = grant.share();
+    source = grant.blocks();
+    blocks =
         (group, item) ->
             group == TestPattern.GROUP
                 ? new TestPattern()
                 : (group == DevicePattern.GROUP ? server.pattern() : source).open(group, item);
-    this.ucx = ucx;
+    couriers = new Couriers(channel, server.ucx());
+    ticker = new Ticker(channel, server.timeout().multipliedBy(IDLE_TIMEOUTS), this::tick);
   }
 
   @Override
   protected void channelRead0(ChannelHandlerContext context, Message message)
       throws ProtocolException {
-    if (message instanceof Request request && waiting.size() < MAX_WAITING && isCoherent(request)) {
+    ticker.start();
+    if (message instanceof Request request && mayAsk(request)) {
       waiting.add(request);
       serveWaiting();
     } else if (message instanceof Release release) {
-      endLease(release.id());
+      couriers.endLease(release.id());
+    } else if (message instanceof Confirm confirm) {
+      boolean held = couriers.endLease(confirm.lease());
+      channel.writeAndFlush(held ? new Pong(confirm.id()) : new Lapsed(confirm.id()));
     } else if (message instanceof Ping ping) {
       channel.writeAndFlush(new Pong(ping.id()));
     } else if (message instanceof Attach attach) {
-      attach(attach);
+      couriers.attach(attach);
     } else {
       throw new ProtocolException("unexpected " + message.getClass().getSimpleName());
     }
   }
 
-  /** The CPU must not be made to read a device's memory, as a checksum or a stream would. */
-  private static boolean isCoherent(Request request) {
-    return !request.direct() || (!request.checksum() && request.delivery() != Delivery.STREAM);
+  /** The CPU must not be made to read a device's memory, as a stream would. */
+  private boolean mayAsk(Request request) {
+    boolean coherent =
+        switch (request.care()) {
+          case DIRECT -> request.delivery() != Delivery.STREAM;
+          case SELF_CHECKED_PLACES -> request.delivery() == Delivery.LEASE;
+          case CHECKSUM, SELF_CHECKED -> true;
+        };
+    return coherent
+        && stagingFor(request) <= server.staging().capacity() / 2
+        && waiting.size() + assembling + underWay.size() < MAX_REQUESTS;
   }
 
-  private void attach(Attach attach) {
-    Optional<String> obstacle =
-        Negotiation.obstacle(ucx.capabilities(), Capabilities.fromMap(attach.capabilities()));
-    UcxDriver driver = ucx.driver();
-    if (driver == null || obstacle.isPresent()) {
-      channel.writeAndFlush(new Refusal(attach.id(), true, obstacle.orElseThrow()));
-      return;
-    }
-    closePutChannel();
-    clientWorker = attach.workerAddress();
-    channel.writeAndFlush(new Attached(attach.id(), driver.address()));
+  private static int stagingFor(Request request) {
+    return request.care() == Care.DIRECT ? 0 : request.maxBytes();
   }
 
   private void serveWaiting() {
-    while (active < Wire.WINDOW && !waiting.isEmpty()) {
+    int limit = server.staging().capacity() / STAGING_SHARE_DIVISOR;
+    while (!waiting.isEmpty()
+        && (stagingBytes == 0 || stagingBytes + stagingFor(waiting.element()) <= limit)) {
       Request request = waiting.remove();
-      active++;
-      share.begin(() -> serve(request));
+      stagingBytes += stagingFor(request);
+      assembling++;
+      share.begin(() -> assemble(request));
     }
   }
 
-  /** May run on another client's event loop, when that one ends a transfer. */
-  private void serve(Request request) {
-    if (!channel.isActive()) {
-      // The client left while its request waited.
-      channel.eventLoop().execute(this::finished);
-      return;
-    }
-    server
-        .staging()
-        .acquire()
-        .thenApplyAsync(staging -> assemble(request, staging), threadFor(request))
+  /** May run on another client's thread, when that one's turn in the share ends. */
+  private void assemble(Request request) {
+    // Waking another thread costs more than gathering a piece from memory.
+    Executor thread = source.inMemory(request.blocks()) ? channel.eventLoop() : server.readers();
+    CompletableFuture<Optional<Pool.Loan>> staging =
+        stagingFor(request) == 0
+            ? completedFuture(Optional.empty())
+            : server.staging().lend(stagingFor(request)).thenApply(Optional::of);
+    staging
+        .thenApplyAsync(loan -> assemble(request, loan.orElse(null)), thread)
         .whenCompleteAsync(
-            (shipment, failure) -> {
-              if (failure == null) {
-                deliver(request, shipment);
-              } else {
-                refuse(request, false, failure);
-                finished();
-              }
-            },
-            channel.eventLoop());
+            (shipment, failure) -> assembled(request, shipment, failure), channel.eventLoop());
   }
 
-  /** Waking another thread costs more than gathering a buffer from memory. */
-  private Executor threadFor(Request request) {
-    return source.inMemory(request.blocks()) ? channel.eventLoop() : server.readers();
-  }
-
-  private Shipment assemble(Request request, Region staging) {
+  private Shipment assemble(Request request, Pool.@Nullable Loan staging) {
     try {
-      return Shipment.assemble(request, blocks, server.staging(), staging);
+      return Shipment.assemble(request, blocks, staging);
     } catch (IOException e) {
       throw new CompletionException(e);
     }
   }
 
-  private void deliver(Request request, Shipment shipment) {
-    CompletableFuture<Void> delivered =
-        switch (request.delivery()) {
-          case STREAM -> stream(shipment);
-          case LEASE -> lease(request, shipment);
-          case PUT -> put(request, shipment);
-        };
-    delivered.whenCompleteAsync(
-        (done, failure) -> {
-          shipment.close();
-          if (failure != null) {
-            refuse(request, true, failure);
-          }
-          finished();
-        },
-        channel.eventLoop());
+  private void assembled(Request request, Shipment shipment, @Nullable Throwable failure) {
+    share.end();
+    assembling--;
+    stagingBytes -= stagingFor(request);
+    if (failure != null) {
+      refuse(request, false, failure);
+    } else {
+      stagingBytes += shipment.stagedBytes();
+      progressAtTick = underWay.isEmpty() ? ticks : progressAtTick;
+      underWay.put(shipment, ticks);
+      couriers
+          .deliver(request, shipment)
+          .whenCompleteAsync(
+              (done, cause) -> delivered(request, shipment, cause), channel.eventLoop());
+    }
+    serveWaiting();
   }
 
-  private CompletableFuture<Void> stream(Shipment shipment) {
-    CompletableFuture<Void> written = closingIfLate();
-    channel.write(shipment.reply(List.of()));
-    for (Region region : shipment.regions()) {
-      channel.write(Unpooled.wrappedBuffer(region.view()));
+  private void delivered(Request request, Shipment shipment, @Nullable Throwable failure) {
+    underWay.remove(shipment);
+    progressAtTick = ticks;
+    stagingBytes -= shipment.stagedBytes();
+    shipment.close();
+    if (failure != null) {
+      refuse(request, true, failure);
     }
-    channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(write -> written.complete(null));
-    return written;
-  }
-
-  private CompletableFuture<Void> lease(Request request, Shipment shipment) {
-    UcxDriver driver = ucx.driver();
-    if (driver == null || clientWorker == null) {
-      return CompletableFuture.failedFuture(new ProtocolException("UCX is not attached"));
-    }
-    return driver
-        .expose(shipment.regions())
-        .thenComposeAsync(
-            extents -> {
-              if (!channel.isActive() || leases.containsKey(request.id())) {
-                return CompletableFuture.failedFuture(new ProtocolException("no lease is due"));
-              }
-              CompletableFuture<Void> released = closingIfLate();
-              leases.put(request.id(), released);
-              channel.writeAndFlush(shipment.reply(extents));
-              return released;
-            },
-            channel.eventLoop());
-  }
-
-  private void endLease(long id) {
-    CompletableFuture<Void> lease = leases.remove(id);
-    if (lease != null) {
-      lease.complete(null);
-    }
-  }
-
-  private CompletableFuture<Void> put(Request request, Shipment shipment) {
-    UcxDriver driver = ucx.driver();
-    if (driver == null || clientWorker == null || request.target().size() != 1) {
-      return CompletableFuture.failedFuture(new ProtocolException("there is nowhere to put"));
-    }
-    if (!channel.isActive()) {
-      return CompletableFuture.completedFuture(null);
-    }
-    if (putChannel == null) {
-      putChannel = driver.connect(clientWorker);
-    }
-    return putChannel
-        .thenCompose(open -> open.put(shipment.regions(), request.target().get(0)))
-        .thenRun(() -> channel.writeAndFlush(shipment.reply(List.of())));
+    serveWaiting();
   }
 
   /**
-   * A wait for the client. Closing the connection ends every write and lease, so that is what a
-   * missed deadline does. It is later than the client's own, which has a better way out.
+   * Closing the connection ends every write and lease, so that is what a missed deadline does. It
+   * is later than the client's own, which has a better way out.
    */
-  private CompletableFuture<Void> closingIfLate() {
-    Future<?> deadline =
-        channel
-            .eventLoop()
-            .schedule(() -> channel.close(), 2 * server.timeout().toMillis(), MILLISECONDS);
-    CompletableFuture<Void> wait = new CompletableFuture<>();
-    wait.thenRun(() -> deadline.cancel(false));
-    return wait;
+  private boolean tick() {
+    ticks++;
+    if (server.staging().hasWaiters()) {
+      underWay.forEach(
+          (shipment, since) -> {
+            if (ticks - since > STAGING_TICKS) {
+              shipment.surrenderStaging();
+            }
+          });
+    }
+    if (!underWay.isEmpty() && ticks - progressAtTick > 2 * Ticker.ticksIn(server.timeout())) {
+      channel.close();
+    }
+    return assembling + underWay.size() > 0;
   }
 
   private void refuse(Request request, boolean ucxFailed, Throwable failure) {
@@ -246,24 +210,10 @@ final class Session extends SimpleChannelInboundHandler<Message> {
     channel.writeAndFlush(new Refusal(request.id(), ucxFailed, Failures.describe(failure)));
   }
 
-  private void finished() {
-    active--;
-    share.end();
-    serveWaiting();
-  }
-
-  private void closePutChannel() {
-    if (putChannel != null) {
-      putChannel.thenAccept(UcxChannel::close);
-      putChannel = null;
-    }
-  }
-
   @Override
   public void channelInactive(ChannelHandlerContext context) {
     waiting.clear();
-    List.copyOf(leases.keySet()).forEach(this::endLease);
-    closePutChannel();
+    couriers.close();
   }
 
   @Override

@@ -8,9 +8,9 @@ import java.util.Queue;
 import java.util.Set;
 
 /**
- * One application's part of a server. The pool lends its buffers in the order asked, so a limit on
- * each application's requests keeps a large or stalled one from crowding out the rest. Any thread
- * may call it.
+ * One application's part of a server. The staging memory and the disks serve requests in the order
+ * asked, so a limit on how many of an application's are being read keeps a large or stalled one
+ * from crowding out the rest. Any thread may call it.
  */
 public final class Share implements AutoCloseable {
   private final int maxPeers;

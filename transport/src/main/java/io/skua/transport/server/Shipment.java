@@ -1,17 +1,23 @@
 package io.skua.transport.server;
 
-import io.skua.transport.block.BlockList;
+import static java.util.Objects.requireNonNull;
+
 import io.skua.transport.block.BlockSource;
 import io.skua.transport.block.ByteSink;
+import io.skua.transport.block.FileBytes;
 import io.skua.transport.block.Item;
-import io.skua.transport.memory.BufferPool;
 import io.skua.transport.memory.MemoryKind;
+import io.skua.transport.memory.Pool;
 import io.skua.transport.memory.Region;
 import io.skua.transport.memory.Slab;
 import io.skua.transport.protocol.Checksums;
+import io.skua.transport.protocol.Message.Care;
+import io.skua.transport.protocol.Message.Delivery;
 import io.skua.transport.protocol.Message.Extent;
+import io.skua.transport.protocol.Message.Place;
 import io.skua.transport.protocol.Message.Reply;
 import io.skua.transport.protocol.Message.Request;
+import io.skua.transport.ucx.UcxMemory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -20,40 +26,45 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The bytes that answer one request, held in place until they have been delivered. Large pieces
- * that are in a host slab stay where they lie; the rest are gathered into a staging buffer.
+ * The answer to one request, with its bytes held in place until they have been delivered. Large
+ * runs stay where they lie, in a host slab or, for the kernel to send, in a file. The rest is
+ * gathered into a staging buffer. One thread at a time uses it.
  */
 final class Shipment implements ByteSink, AutoCloseable {
   /** Below this, a copy costs less than an operation of its own. */
-  private static final int MIN_IN_PLACE_BYTES = 8 << 10;
+  static final int MIN_IN_PLACE_BYTES = 8 << 10;
+
+  private static final int MIN_SENDFILE_BYTES = 32 << 10;
 
   private final Request request;
-  private final BufferPool pool;
-  private final Region staging;
-  private final ByteBuffer staged;
   private final List<Region> regions = new ArrayList<>();
   private final List<Item> pinned = new ArrayList<>();
+  private final Payload payload = new Payload();
+  private final Places places = new Places();
   private final long[] blockLengths;
+  private Pool.@Nullable Loan staging;
+  private final ByteBuffer staged;
+  private int stagedStart;
+  private int stagedEnd;
   private int blocks;
   private int bytes;
   private int crc;
-  private int stagedStart;
-  private int stagedEnd;
   private boolean usedInPlace;
-  private boolean holdsStaging = true;
 
-  private Shipment(Request request, BufferPool pool, Region staging) {
+  private Shipment(Request request, Pool.@Nullable Loan staging) {
     this.request = request;
-    this.pool = pool;
     this.staging = staging;
-    this.staged = staging.view();
-    this.blockLengths = new long[request.blocks().size()];
+    staged = staging == null ? ByteBuffer.allocate(0) : staging.region().view();
+    blockLengths = new long[request.blocks().size()];
   }
 
-  /** Reads the blocks, which may wait for a disk. The staging buffer is taken over either way. */
-  static Shipment assemble(Request request, BlockSource source, BufferPool pool, Region staging)
+  /**
+   * Reads the blocks, which may wait for a disk. The staging buffer is taken over either way. Only
+   * a direct request has none.
+   */
+  static Shipment assemble(Request request, BlockSource source, Pool.@Nullable Loan staging)
       throws IOException {
-    Shipment shipment = new Shipment(request, pool, staging);
+    Shipment shipment = new Shipment(request, staging);
     boolean whole = false;
     try {
       shipment.fill(source);
@@ -67,17 +78,14 @@ final class Shipment implements ByteSink, AutoCloseable {
   }
 
   private void fill(BlockSource source) throws IOException {
-    BlockList list = request.blocks();
-    int limit =
-        request.direct() ? request.maxBytes() : Math.min(request.maxBytes(), staging.length());
-    for (; blocks < list.size() && bytes < limit; blocks++) {
+    for (long position = 0; blocks < blockLengths.length && !places.isFull(); blocks++) {
       Item item = open(source);
       if (item == null) {
         break;
       }
       usedInPlace = false;
       try {
-        addBlock(item, limit);
+        position += addBlock(item, position);
       } finally {
         if (usedInPlace) {
           pinned.add(item);
@@ -87,10 +95,12 @@ final class Shipment implements ByteSink, AutoCloseable {
       }
     }
     endStagedRun();
+    crc = request.care() == Care.CHECKSUM ? Checksums.of(regions) : 0;
     if (stagedEnd == 0) {
-      releaseStaging();
+      surrenderStaging();
+    } else {
+      requireNonNull(staging).keep(stagedEnd);
     }
-    crc = request.checksum() ? Checksums.of(regions) : 0;
   }
 
   /** A block that cannot be opened ends the shipment, and fails the request that starts with it. */
@@ -105,7 +115,8 @@ final class Shipment implements ByteSink, AutoCloseable {
     }
   }
 
-  private void addBlock(Item item, int limit) throws IOException {
+  /** Returns how many of the block's bytes the request covers. The first place ends the piece. */
+  private long addBlock(Item item, long position) throws IOException {
     int firstPart = request.blocks().firstPart(blocks);
     long start = item.offsetOf(firstPart);
     long length = item.offsetOf(request.blocks().endPart(blocks)) - start;
@@ -113,28 +124,46 @@ final class Shipment implements ByteSink, AutoCloseable {
     if (skip < 0 || skip > length) {
       throw new IOException("offset " + skip + " is outside a block of " + length + " bytes");
     }
-    int piece = (int) Math.min(length - skip, limit - bytes);
+    blockLengths[blocks] = length;
+    long wanted = length - skip;
+    if (request.care() == Care.SELF_CHECKED_PLACES && wanted >= MIN_IN_PLACE_BYTES) {
+      places.locate(item, firstPart, start + skip, wanted, position);
+    }
+    int piece = places.isEmpty() ? (int) Math.min(wanted, request.maxBytes() - bytes) : 0;
     if (piece > 0) {
       item.read(firstPart, start + skip, piece, this);
+      bytes += piece;
     }
-    blockLengths[blocks] = length;
-    bytes += piece;
+    return wanted;
   }
 
   @Override
   public void take(Slab slab, int offset, int length) throws IOException {
-    if (!request.direct() && (length < MIN_IN_PLACE_BYTES || slab.kind() != MemoryKind.HOST)) {
+    boolean gather = length < MIN_IN_PLACE_BYTES || slab.kind() != MemoryKind.HOST;
+    if (gather && request.care() != Care.DIRECT) {
       slab.read(offset, reserve(length));
     } else {
       endStagedRun();
-      regions.add(new Region(slab, offset, length));
+      add(new Region(slab, offset, length));
       usedInPlace = true;
     }
   }
 
   @Override
+  public void take(FileBytes file, long position, int length) throws IOException {
+    boolean unseen = request.delivery() == Delivery.STREAM && request.care() != Care.CHECKSUM;
+    if (unseen && length >= MIN_SENDFILE_BYTES) {
+      endStagedRun();
+      payload.add(file, position, length);
+      usedInPlace = true;
+    } else {
+      file.read(position, reserve(length));
+    }
+  }
+
+  @Override
   public ByteBuffer reserve(int length) throws IOException {
-    if (request.direct()) {
+    if (staging == null) {
       throw new IOException("the block does not lie in registered memory");
     }
     stagedEnd += length;
@@ -142,32 +171,77 @@ final class Shipment implements ByteSink, AutoCloseable {
   }
 
   private void endStagedRun() {
-    if (stagedEnd > stagedStart) {
-      regions.add(
-          new Region(staging.slab(), staging.offset() + stagedStart, stagedEnd - stagedStart));
+    if (staging != null && stagedEnd > stagedStart) {
+      Region all = staging.region();
+      add(new Region(all.slab(), all.offset() + stagedStart, stagedEnd - stagedStart));
       stagedStart = stagedEnd;
     }
   }
 
+  private void add(Region region) {
+    regions.add(region);
+    if (request.delivery() == Delivery.STREAM) {
+      payload.add(region.view());
+    }
+  }
+
+  /** The piece, unless it is streamed. */
   List<Region> regions() {
     return regions;
   }
 
-  Reply reply(List<Extent> lease) {
-    return new Reply(
-        request.id(), request.delivery(), Arrays.copyOf(blockLengths, blocks), bytes, crc, lease);
+  /** All that UCX must have registered before the reply can describe it. */
+  List<Region> exposed() {
+    List<Region> all = new ArrayList<>(regions);
+    all.addAll(places.regions());
+    return all;
   }
 
-  private void releaseStaging() {
-    if (holdsStaging) {
-      holdsStaging = false;
-      pool.release(staging);
+  Reply lease(UcxMemory memory) throws IOException {
+    List<Extent> lease = new ArrayList<>(regions.size());
+    for (Region region : regions) {
+      lease.add(memory.extentOf(region));
     }
+    return reply(lease, places.describe(memory));
+  }
+
+  Reply reply(List<Extent> lease, List<Place> located) {
+    long[] lengths = Arrays.copyOf(blockLengths, blocks);
+    return new Reply(request.id(), request.delivery(), lengths, bytes, crc, lease, located);
+  }
+
+  /** The reply and the piece, for the connection. */
+  Payload stream() {
+    return payload.after(reply(List.of(), List.of()));
+  }
+
+  /** How much was gathered, whether or not the buffer has been surrendered since. */
+  int stagedBytes() {
+    return stagedEnd;
+  }
+
+  /**
+   * Gives the staging buffer back, even before delivery. What is still to be streamed moves to the
+   * heap. A get or put that is still running may bring wrong bytes, so its reader is told.
+   */
+  void surrenderStaging() {
+    if (staging != null) {
+      if (stagedEnd > 0) {
+        payload.moveToHeap();
+      }
+      staging.end();
+      staging = null;
+    }
+  }
+
+  boolean hasLapsed() {
+    return stagedEnd > 0 && staging == null;
   }
 
   @Override
   public void close() {
-    releaseStaging();
+    stagedEnd = 0;
+    surrenderStaging();
     pinned.forEach(Item::release);
     pinned.clear();
   }

@@ -106,7 +106,9 @@ public final class Ucx implements AutoCloseable {
               version,
               UcxEnvironment.deviceSettingTurnedOff(library.settings()));
       device.select();
-      try (UcpContext context = UcxEnvironment.open(library, support.transports(), policy)) {
+      UcpContext context = UcxEnvironment.open(library, support.transports(), policy);
+      UcxMemory memory = new UcxMemory(context);
+      try {
         // A registration succeeds even where the context has no such memory domain.
         boolean known = context.memoryTypes().contains(device.kind().forUcx());
         Capabilities capabilities =
@@ -121,12 +123,14 @@ public final class Ucx implements AutoCloseable {
                 UcxEnvironment.thatMustMatch(library.settings(), support.transports()),
                 Location.ofThisProcess());
         UcpWorker worker = context.newWorker();
-        try (UcxDriver driver = new UcxDriver(context, worker, timeout)) {
+        try (UcxDriver driver = new UcxDriver(memory, worker, timeout)) {
           if (started.complete(new Started(capabilities, driver))) {
             LOG.debug("UCX started: {}", capabilities);
             driver.run();
           }
         }
+      } finally {
+        memory.close();
       }
     } catch (IOException | InterruptedException | RuntimeException | LinkageError e) {
       if (!started.complete(Started.without("UCX did not start: " + Failures.describe(e)))

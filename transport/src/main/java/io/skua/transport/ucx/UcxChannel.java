@@ -1,5 +1,7 @@
 package io.skua.transport.ucx;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.skua.transport.config.TransferPath;
 import io.skua.transport.memory.MemoryKind;
 import io.skua.transport.memory.Region;
@@ -7,6 +9,7 @@ import io.skua.transport.memory.Slab;
 import io.skua.transport.memory.StillInUse;
 import io.skua.transport.protocol.Failures;
 import io.skua.transport.protocol.Message.Extent;
+import io.skua.transport.protocol.Message.RemoteSlab;
 import io.skua.ucp.UcpEndpoint;
 import io.skua.ucp.UcpException;
 import io.skua.ucp.UcpMemory;
@@ -15,17 +18,22 @@ import io.skua.ucp.UcpRequest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One-sided transfers with one peer. The first failure or missed deadline ends the channel, and its
- * transfers fail only once UCX has let go of their local memory, or else with {@link StillInUse}.
- * Any thread may call the public methods; all else belongs to the driver's thread.
+ * One-sided transfers with one peer. The first failure ends the channel, as closing it does, and
+ * its transfers fail only once UCX has let go of their local memory, or else with {@link
+ * StillInUse}. It keeps no deadlines, since its thread may be what hangs. Any thread may call the
+ * public methods; all else belongs to the driver's thread.
  */
 public final class UcxChannel implements AutoCloseable {
   /** A cancellation that can succeed takes only a few turns of the worker. */
@@ -33,37 +41,79 @@ public final class UcxChannel implements AutoCloseable {
 
   private final UcxDriver driver;
   private final UcpEndpoint endpoint;
-  private final Registrations registrations;
+  private final UcxMemory memory;
   private final Duration timeout;
   private final Map<Long, UcpRemoteKey> keys = new HashMap<>();
+  private final Map<Long, Optional<Slab>> mapped = new ConcurrentHashMap<>();
   private final Deque<Transfer> inFlight = new ArrayDeque<>();
   private @Nullable IOException failure;
   private long abortRequest;
   private long abortedAt;
   private boolean ended;
 
-  UcxChannel(
-      UcxDriver driver, UcpEndpoint endpoint, Registrations registrations, Duration timeout) {
+  UcxChannel(UcxDriver driver, UcpEndpoint endpoint, UcxMemory memory, Duration timeout) {
     this.driver = driver;
     this.endpoint = endpoint;
-    this.registrations = registrations;
+    this.memory = memory;
     this.timeout = timeout;
+  }
+
+  /** Maps those of the extents' slabs that the peer shares, and that UCX can reach from here. */
+  public CompletableFuture<Void> map(List<Extent> extents) {
+    List<RemoteSlab> fresh = new ArrayList<>();
+    for (Extent extent : extents) {
+      if (extent.slab().shared() && !mapped.containsKey(extent.slab().id())) {
+        fresh.add(extent.slab());
+      }
+    }
+    if (fresh.isEmpty()) {
+      return completedFuture(null);
+    }
+    return driver.submit(
+        result -> {
+          requireOpen();
+          for (RemoteSlab slab : fresh) {
+            if (!mapped.containsKey(slab.id())) {
+              mapped.put(slab.id(), mapNow(slab));
+            }
+          }
+          result.complete(null);
+        });
+  }
+
+  /** The mapping has a key of its own, which outlives the channel while a task is reading. */
+  private Optional<Slab> mapNow(RemoteSlab slab) throws IOException {
+    UcpRemoteKey key = endpoint.unpackKey(chosenLanes().usable(slab.key()));
+    OptionalLong local = key.map(slab.address());
+    if (local.isEmpty()) {
+      key.close();
+      return Optional.empty();
+    }
+    return Optional.of(Slab.over(local.getAsLong(), slab.size(), () -> driver.dispose(key)));
+  }
+
+  /** Where an extent lies in this process, or null. The caller must release the region's slab. */
+  public @Nullable Region retainMapped(Extent extent) {
+    Slab slab = mapped.getOrDefault(extent.slab().id(), Optional.empty()).orElse(null);
+    return slab != null && slab.tryRetain()
+        ? new Region(slab, extent.offset(), extent.length())
+        : null;
   }
 
   /** Reads the peer's extents, one after another, into the target, which they must fit. */
   public CompletableFuture<Void> get(List<Extent> sources, Region target) {
     return start(
-        target.slab().kind(),
+        List.of(target),
         sources.size(),
         transfer -> {
-          UcpMemory memory = registrations.of(target.slab());
+          UcpMemory handle = memory.handleOf(target.slab());
           long filled = 0;
           for (Extent source : sources) {
             requireFit(filled + source.length(), target.length());
             long local = target.address() + filled;
             transfer.add(
                 endpoint.get(
-                    memory,
+                    handle,
                     local,
                     source.length(),
                     keyOf(source, target.slab()),
@@ -78,17 +128,16 @@ public final class UcxChannel implements AutoCloseable {
    */
   public CompletableFuture<Void> put(List<Region> sources, Extent target) {
     return start(
-        sources.isEmpty() ? MemoryKind.HOST : sources.get(0).slab().kind(),
+        sources,
         sources.size() + 1,
         transfer -> {
           long filled = 0;
           for (Region source : sources) {
             requireFit(filled + source.length(), target.length());
-            UcpMemory memory = registrations.of(source.slab());
             long remote = target.address() + filled;
             transfer.add(
                 endpoint.put(
-                    memory,
+                    memory.handleOf(source.slab()),
                     source.address(),
                     source.length(),
                     keyOf(target, source.slab()),
@@ -130,11 +179,11 @@ public final class UcxChannel implements AutoCloseable {
     void issue(Transfer transfer) throws IOException;
   }
 
-  private CompletableFuture<Void> start(MemoryKind kind, int requests, Operations operations) {
+  private CompletableFuture<Void> start(List<Region> local, int requests, Operations operations) {
     UcxDriver.Task<Void> task =
         result -> {
           requireOpen();
-          Transfer transfer = new Transfer(requests, System.nanoTime() + timeout.toNanos(), result);
+          Transfer transfer = new Transfer(requests, result);
           inFlight.add(transfer);
           driver.watch(this);
           try {
@@ -144,7 +193,10 @@ public final class UcxChannel implements AutoCloseable {
             abort(e);
           }
         };
-    return kind == MemoryKind.HOST ? driver.submit(task) : driver.submitForDevice(task);
+    boolean onHost = local.isEmpty() || local.get(0).slab().kind() == MemoryKind.HOST;
+    return memory
+        .register(local)
+        .thenCompose(done -> onHost ? driver.submit(task) : driver.submitForDevice(task));
   }
 
   private void requireOpen() throws IOException {
@@ -160,16 +212,16 @@ public final class UcxChannel implements AutoCloseable {
   }
 
   private UcpRemoteKey keyOf(Extent extent, Slab local) throws IOException {
-    UcpRemoteKey known = keys.get(extent.slab());
+    UcpRemoteKey known = keys.get(extent.slab().id());
     if (known != null) {
       return known;
     }
     Lanes lanes = chosenLanes();
-    UcpRemoteKey key = endpoint.unpackKey(lanes.usable(extent.key()));
-    keys.put(extent.slab(), key);
+    UcpRemoteKey key = endpoint.unpackKey(lanes.usable(extent.slab().key()));
+    keys.put(extent.slab().id(), key);
     if (local.kind() != MemoryKind.HOST) {
       lanes.requireDirect(
-          registrations.keyOf(local), extent.key(), () -> key.canMap(extent.address()));
+          memory.keyOf(local), extent.slab().key(), () -> key.canMap(extent.address()));
     }
     return key;
   }
@@ -196,9 +248,6 @@ public final class UcxChannel implements AutoCloseable {
       }
       if (!inFlight.isEmpty()) {
         endpoint.checkPeer();
-        if (now - inFlight.element().deadline > 0) {
-          throw new IOException("a UCX transfer took over " + timeout.toMillis() + " ms");
-        }
       }
     } catch (IOException e) {
       abort(e);
@@ -241,6 +290,8 @@ public final class UcxChannel implements AutoCloseable {
     ended = true;
     // Not before now: UCX reads the keys of operations that it has queued.
     keys.values().forEach(UcpRemoteKey::close);
+    mapped.values().forEach(slab -> slab.ifPresent(Slab::release));
+    mapped.clear();
     endpoint.close();
     driver.forget(this);
     return true;
@@ -249,15 +300,13 @@ public final class UcxChannel implements AutoCloseable {
   /** The requests of one get or put. */
   private static final class Transfer {
     private final long[] requests;
-    private final long deadline;
     private final CompletableFuture<Void> result;
     private @Nullable CompletableFuture<Void> lateEnd;
     private int issued;
     private int done;
 
-    Transfer(int requests, long deadline, CompletableFuture<Void> result) {
+    Transfer(int requests, CompletableFuture<Void> result) {
       this.requests = new long[requests];
-      this.deadline = deadline;
       this.result = result;
     }
 

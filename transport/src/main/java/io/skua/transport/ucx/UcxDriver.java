@@ -3,10 +3,8 @@ package io.skua.transport.ucx;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.skua.transport.memory.Region;
-import io.skua.transport.protocol.Message.Extent;
-import io.skua.ucp.UcpContext;
 import io.skua.ucp.UcpException;
+import io.skua.ucp.UcpRemoteKey;
 import io.skua.ucp.UcpWorker;
 import java.io.IOException;
 import java.time.Duration;
@@ -35,7 +33,7 @@ public final class UcxDriver implements AutoCloseable {
 
   private static final int IDLE_SLEEP_MILLIS = 1000;
 
-  /** While transfers are in flight, their deadlines are checked this often. */
+  /** While transfers are in flight, their peers' health is checked this often. */
   private static final int BUSY_SLEEP_MILLIS = 10;
 
   /** UCX refuses to sleep once for each signal that it still has to read and discard. */
@@ -43,20 +41,23 @@ public final class UcxDriver implements AutoCloseable {
 
   private final UcpWorker worker;
   private final Duration timeout;
-  private final Registrations registrations;
+  private final UcxMemory memory;
+  private final ResidentWindow window = new ResidentWindow();
   private final byte[] address;
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
   private final Queue<Runnable> deviceTasks = new ConcurrentLinkedQueue<>();
   private final Set<UcxChannel> channels = new HashSet<>();
   private final List<UcxChannel> busy = new ArrayList<>();
+  private final Thread thread = Thread.currentThread();
   private int refusedSleeps;
+  private boolean closed;
   private volatile boolean sleeping;
   private volatile boolean stopping;
 
-  UcxDriver(UcpContext context, UcpWorker worker, Duration timeout) throws UcpException {
+  UcxDriver(UcxMemory memory, UcpWorker worker, Duration timeout) throws UcpException {
     this.worker = worker;
     this.timeout = timeout;
-    this.registrations = new Registrations(context);
+    this.memory = memory;
     try {
       this.address = worker.address();
     } catch (UcpException e) {
@@ -75,31 +76,18 @@ public final class UcxDriver implements AutoCloseable {
   public CompletableFuture<UcxChannel> connect(byte[] peer) {
     return submit(
         result -> {
-          UcxChannel channel = new UcxChannel(this, worker.connect(peer), registrations, timeout);
+          UcxChannel channel = new UcxChannel(this, worker.connect(peer), memory, timeout);
           channels.add(channel);
           result.complete(channel);
         });
   }
 
-  /** Describes regions for a peer, registering their slabs if this is their first use. */
-  public CompletableFuture<List<Extent>> expose(List<Region> regions) {
-    if (registrations.covers(regions)) {
-      return CompletableFuture.completedFuture(registrations.extents(regions));
-    }
-    // The regions may go back to their pool before the task runs, should its caller give up.
-    regions.forEach(region -> region.slab().retain());
-    CompletableFuture<List<Extent>> exposed =
-        submit(
-            result -> {
-              for (Region region : regions) {
-                registrations.of(region.slab());
-              }
-              result.complete(registrations.extents(regions));
-            });
-    return exposed
-        .whenComplete((extents, failure) -> regions.forEach(region -> region.slab().release()))
-        .copy()
-        .orTimeout(timeout.toMillis(), MILLISECONDS);
+  public UcxMemory memory() {
+    return memory;
+  }
+
+  public ResidentWindow window() {
+    return window;
   }
 
   <T> CompletableFuture<T> submit(Task<T> task) {
@@ -155,6 +143,15 @@ public final class UcxDriver implements AutoCloseable {
   void watch(UcxChannel channel) {
     if (!busy.contains(channel)) {
       busy.add(channel);
+    }
+  }
+
+  /** From any thread. A key that comes after the worker has gone stays until the process ends. */
+  void dispose(UcpRemoteKey key) {
+    if (Thread.currentThread().equals(thread) && !closed) {
+      key.close();
+    } else {
+      submit(result -> key.close());
     }
   }
 
@@ -234,7 +231,7 @@ public final class UcxDriver implements AutoCloseable {
       worker.progress();
       pollChannels(System.nanoTime());
     }
+    closed = true;
     worker.close();
-    registrations.close();
   }
 }

@@ -5,11 +5,17 @@ import java.util.SplittableRandom;
 
 /** Items whose ids give their shape and their bytes, so that two processes agree on both. */
 public final class Content {
-  /** Items that the owner copies into a staging buffer, as it does files. */
+  /** Items that the owner copies into a staging buffer. */
   public static final long STAGED = 0;
 
   /** Items that lie in the owner's arena. */
   public static final long ARENA = 1;
+
+  /** Items that lie in an arena of shared memory, where the owner's UCX has that. */
+  public static final long SHARED = 2;
+
+  /** Items that lie in a file. */
+  public static final long FILE = 3;
 
   /** An item that no owner has. */
   public static final long MISSING = -7;

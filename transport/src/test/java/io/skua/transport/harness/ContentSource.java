@@ -8,6 +8,7 @@ import io.skua.transport.memory.Arena;
 import io.skua.transport.memory.Device;
 import io.skua.transport.memory.MemoryKind;
 import io.skua.transport.memory.Region;
+import io.skua.transport.ucx.SlabSupply;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -25,16 +26,22 @@ public final class ContentSource implements BlockSource {
   /** No multiple of a buffer, so that pages and transfers end in different places. */
   private static final int PAGE_BYTES = 100 << 10;
 
+  private record Key(long group, long id) {}
+
   private final Arena arena;
+  private final SlabSupply sharedSlabs;
   private final int pageBytes;
-  private final Map<Long, List<Region>> pages = new ConcurrentHashMap<>();
+  private final Map<Key, List<Region>> pages = new ConcurrentHashMap<>();
+  private final ContentFile file = new ContentFile();
   private final AtomicInteger open = new AtomicInteger();
+  private Arena shared;
 
   public ContentSource() {
-    this(Device.host());
+    this(Device.host(), null);
   }
 
-  ContentSource(Device device) {
+  ContentSource(Device device, SlabSupply sharedSlabs) {
+    this.sharedSlabs = sharedSlabs;
     arena = new Arena(4L * SLAB_BYTES, device::allocate);
     if (device.kind() != MemoryKind.HOST) {
       arena.release(arena.allocate(1, 1));
@@ -49,7 +56,22 @@ public final class ContentSource implements BlockSource {
 
   @Override
   public boolean inMemory(BlockList blocks) {
-    return blocks.group() != Content.STAGED;
+    return blocks.group() == Content.ARENA || blocks.group() == Content.SHARED;
+  }
+
+  synchronized void awaitSharedMemory() {
+    shared = new Arena(SLAB_BYTES, sharedSlabs);
+    sharedSlabs.awaitNext();
+  }
+
+  void moveEverything() {
+    List<List<Region>> old = List.copyOf(pages.values());
+    pages.clear();
+    old.forEach(stored -> stored.forEach(page -> page.view().put(new byte[page.length()])));
+  }
+
+  void close() {
+    file.close();
   }
 
   @Override
@@ -73,9 +95,16 @@ public final class ContentSource implements BlockSource {
       public void read(int part, long position, int length, ByteSink sink) throws IOException {
         if (group == Content.STAGED) {
           sink.reserve(length).put(Content.bytes(id, position, length));
+        } else if (group == Content.FILE) {
+          sink.take(file, file.startOf(id) + position, length);
         } else {
-          readPages(id, position, length, sink);
+          readPages(new Key(group, id), position, length, sink);
         }
+      }
+
+      @Override
+      public boolean liesInSlabs() {
+        return group == Content.ARENA || group == Content.SHARED;
       }
 
       @Override
@@ -85,8 +114,8 @@ public final class ContentSource implements BlockSource {
     };
   }
 
-  private void readPages(long id, long position, int length, ByteSink sink) throws IOException {
-    List<Region> stored = pages.computeIfAbsent(id, this::store);
+  private void readPages(Key key, long position, int length, ByteSink sink) throws IOException {
+    List<Region> stored = pages.computeIfAbsent(key, this::store);
     for (long at = position, end = position + length; at < end; ) {
       Region page = stored.get((int) (at / pageBytes));
       int within = (int) (at % pageBytes);
@@ -96,12 +125,14 @@ public final class ContentSource implements BlockSource {
     }
   }
 
-  private List<Region> store(long id) {
+  private synchronized List<Region> store(Key key) {
+    long id = key.id();
+    Arena from = key.group() == Content.SHARED && shared != null ? shared : arena;
     List<Region> stored = new ArrayList<>();
     long length = Content.offsetOf(id, Content.parts(id));
     for (long at = 0; at < length; at += pageBytes) {
       int bytes = (int) Math.min(pageBytes, length - at);
-      Region page = arena.allocate(bytes, bytes);
+      Region page = from.allocate(bytes, bytes);
       try {
         page.slab().write(page.offset(), ByteBuffer.wrap(Content.bytes(id, at, bytes)));
       } catch (IOException e) {

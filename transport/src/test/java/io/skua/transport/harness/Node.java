@@ -6,15 +6,20 @@ import static org.awaitility.Awaitility.await;
 
 import io.skua.transport.Transport;
 import io.skua.transport.block.BlockList;
-import io.skua.transport.client.Client;
-import io.skua.transport.client.Counters;
-import io.skua.transport.client.Fetch;
-import io.skua.transport.client.Fetch.PeerFailedException;
-import io.skua.transport.client.Peer;
+import io.skua.transport.block.LocalBlocks;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.fetch.Client;
+import io.skua.transport.fetch.PeerFailedException;
+import io.skua.transport.fetch.Rung;
+import io.skua.transport.fetch.Source;
+import io.skua.transport.handshake.Capabilities;
+import io.skua.transport.link.Identity;
 import io.skua.transport.memory.Device;
+import io.skua.transport.peer.Counters;
+import io.skua.transport.peer.Peer;
 import io.skua.transport.server.Applications;
 import io.skua.transport.ucx.Ucx;
+import io.skua.transport.ucx.UcxThread;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.net.InetAddress;
@@ -30,12 +35,15 @@ import java.util.concurrent.CompletableFuture;
 public final class Node implements AutoCloseable {
   public static final int BUFFER_BYTES = 256 << 10;
   public static final int RECEIVING_BUFFERS = 8;
+  public static final int STAGING_BUFFERS = 4;
   public static final String APPLICATION = "application";
   public static final String SERVER = "owner";
   public static final String SECRET = "secret";
 
   /** A deadline that only a hang misses. */
   public static final Duration PATIENT = Duration.ofSeconds(60);
+
+  private static final Identity IDENTITY = new Identity(APPLICATION, SECRET.getBytes(UTF_8));
 
   private final Transport transport;
   private final Counters counters = new Counters();
@@ -46,18 +54,51 @@ public final class Node implements AutoCloseable {
     this(via, timeout, Device.host());
   }
 
-  public Node(Via via, Duration timeout, Client.Identity identity) {
-    this(via, timeout, identity, Device.host());
+  public Node(Via via, Duration timeout, Identity identity) {
+    this(via, timeout, identity, Device.host(), TransferPath.RDMA);
   }
 
   Node(Via via, Duration timeout, Device device) {
-    this(via, timeout, new Client.Identity(APPLICATION, SECRET.getBytes(UTF_8)), device);
+    this(via, timeout, IDENTITY, device, TransferPath.RDMA);
   }
 
-  private Node(Via via, Duration timeout, Client.Identity identity, Device device) {
-    source = new ContentSource(device);
+  /** Requiring the best path makes it wait for UCX however busy the machine is. */
+  private Node(Via via, Duration timeout, Identity identity, Device device, TransferPath required) {
     transport = Transport.onDevice(via.settings(timeout), 2, device);
-    client = transport.client(identity, counters);
+    source = new ContentSource(device, transport.arenaSlabs());
+    client = transport.client(identity, required, counters);
+  }
+
+  /** One that waits only a moment for a better rung, as an engine does by default. */
+  public static Node withDefaultPatience(Via via, Duration timeout) {
+    return new Node(via, timeout, IDENTITY, Device.host(), TransferPath.STOCK);
+  }
+
+  public static Source source(Peer peer, BlockList blocks) {
+    return new Source(blocks, peer, null);
+  }
+
+  /** A source whose last rung is this node's own copy of the blocks. */
+  public Source sourceWithStock(Peer peer, BlockList blocks) {
+    return new Source(
+        blocks, peer, Rung.of(TransferPath.STOCK, list -> new LocalBlocks(source, list)));
+  }
+
+  /** Returns once the thread is held. Completing the result lets it go. */
+  public CompletableFuture<Void> freezeUcx() {
+    return UcxThread.freeze(ucx().started().join().driver());
+  }
+
+  public Capabilities capabilities() {
+    return transport.capabilities();
+  }
+
+  ContentSource content() {
+    return source;
+  }
+
+  public int buffersInUse() {
+    return transport.buffersInUse();
   }
 
   /** Waits for UCX, and tries again if a loaded machine made it miss a short deadline. */
@@ -96,10 +137,10 @@ public final class Node implements AutoCloseable {
   }
 
   public Reading fetch(Peer peer, BlockList blocks) {
-    return fetch(List.of(new Fetch.Source(peer, blocks)), true);
+    return fetch(List.of(Node.source(peer, blocks)), true);
   }
 
-  public Reading fetch(List<Fetch.Source> sources, boolean checksum) {
+  public Reading fetch(List<Source> sources, boolean checksum) {
     return new Reading(client.fetch(sources, checksum, () -> {}));
   }
 
@@ -182,5 +223,6 @@ public final class Node implements AutoCloseable {
   @Override
   public void close() {
     transport.close();
+    source.close();
   }
 }

@@ -90,6 +90,26 @@ public final class Owner implements AutoCloseable {
     ask("thawUcx");
   }
 
+  /** Returns once its next {@link Content#SHARED} items will lie in shared memory. */
+  public void share() throws IOException, InterruptedException {
+    ask("share");
+  }
+
+  /** Has it move its arenas' items, and overwrite where they lay. */
+  public void moveEverything() throws IOException, InterruptedException {
+    ask("move");
+  }
+
+  /** Has it start reading a block from a peer. */
+  public void begin(int peerPort, int bytes) throws IOException, InterruptedException {
+    ask("begin " + peerPort + " " + bytes);
+  }
+
+  /** Has it read the rest, and returns the bytes, their paths and its count of fallbacks. */
+  public String finish() throws IOException, InterruptedException {
+    return ask("finish");
+  }
+
   public void stopUcx() throws IOException, InterruptedException {
     ask("stopUcx");
   }

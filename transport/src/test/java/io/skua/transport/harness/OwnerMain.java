@@ -2,11 +2,10 @@ package io.skua.transport.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.skua.transport.client.Peer;
-import io.skua.transport.client.Placer;
+import io.skua.transport.fetch.Placer;
 import io.skua.transport.memory.Device;
 import io.skua.transport.memory.MemoryKind;
-import io.skua.transport.ucx.UcxThread;
+import io.skua.transport.peer.Peer;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -25,6 +24,7 @@ final class OwnerMain {
   private final Node node;
   private final Device device;
   private Placing placing;
+  private Reading begun;
   private final Map<String, Peer> peers = new HashMap<>();
   private CompletableFuture<Void> thaw = new CompletableFuture<>();
 
@@ -49,7 +49,20 @@ final class OwnerMain {
 
   private String obey(String[] command) throws IOException {
     switch (command[0]) {
-      case "freezeUcx" -> thaw = UcxThread.freeze(node.ucx().started().join().driver());
+      case "freezeUcx" -> thaw = node.freezeUcx();
+      case "share" -> node.content().awaitSharedMemory();
+      case "move" -> node.content().moveEverything();
+      case "begin" -> {
+        Peer peer = peers.computeIfAbsent(command[1], port -> node.peer(Integer.parseInt(port)));
+        begun = node.fetch(peer, Content.blocks(Content.STAGED, Integer.parseInt(command[2])));
+        begun.step();
+        begun.step();
+      }
+      case "finish" -> {
+        try (Reading reading = begun) {
+          return reading.finish() + " " + node.takeBytesByPath().keySet() + " " + node.fallbacks();
+        }
+      }
       case "thawUcx" -> thaw.complete(null);
       case "stopUcx" -> node.ucx().close();
       case "held" -> {

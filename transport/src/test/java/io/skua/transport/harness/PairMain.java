@@ -1,6 +1,6 @@
 package io.skua.transport.harness;
 
-import io.skua.transport.client.Peer;
+import io.skua.transport.peer.Peer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,8 +3,8 @@ package io.skua.transport.harness;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.skua.transport.block.BlockList;
-import io.skua.transport.client.Client;
-import io.skua.transport.client.Placer;
+import io.skua.transport.fetch.Client;
+import io.skua.transport.fetch.Placer;
 import io.skua.transport.memory.Device;
 import io.skua.transport.memory.Region;
 import io.skua.transport.memory.Slab;

@@ -1,5 +1,7 @@
 package io.skua.transport.harness;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -7,10 +9,14 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 
 /** A loopback TCP proxy that can damage one connection at a chosen byte. */
 public final class Proxy implements AutoCloseable {
@@ -28,6 +34,10 @@ public final class Proxy implements AutoCloseable {
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
   private final AtomicLong bytesToReader = new AtomicLong();
   private final AtomicLong connections = new AtomicLong();
+  private final AtomicLong roundTrips = new AtomicLong();
+  private final AtomicBoolean ownerSpokeLast = new AtomicBoolean(true);
+  private volatile CompletableFuture<Void> passing = completedFuture(null);
+  private volatile long delayNanos;
   private volatile int target;
   private Fault armed;
   private boolean armedToReader;
@@ -44,6 +54,33 @@ public final class Proxy implements AutoCloseable {
 
   public void retarget(int port) {
     target = port;
+  }
+
+  /** A port that refuses connections for as long as this proxy is open. */
+  public int closedPort() throws IOException {
+    Socket bound = new Socket();
+    bound.bind(Node.loopback(0));
+    sockets.add(bound);
+    return bound.getLocalPort();
+  }
+
+  /** Holds up each run of bytes by at least this much, in each direction. */
+  public void delay(Duration oneWay) {
+    delayNanos = oneWay.toNanos();
+  }
+
+  /** How often the reader has spoken after the owner, or first: once for each round trip. */
+  public long takeRoundTrips() {
+    return roundTrips.getAndSet(0);
+  }
+
+  /** Keeps back whatever the owner says, until {@link #passReplies}. */
+  public void holdReplies() {
+    passing = new CompletableFuture<>();
+  }
+
+  public void passReplies() {
+    passing.complete(null);
   }
 
   public long connections() {
@@ -102,6 +139,13 @@ public final class Proxy implements AutoCloseable {
     byte[] bytes = new byte[64 << 10];
     for (int length = in.read(bytes); length > 0; length = in.read(bytes)) {
       bytesToReader.addAndGet(toReader ? length : 0);
+      if (ownerSpokeLast.getAndSet(toReader) && !toReader) {
+        roundTrips.incrementAndGet();
+      }
+      LockSupport.parkNanos(delayNanos);
+      if (toReader) {
+        passing.join();
+      }
       Strike strike = strike(toReader, length);
       if (strike == null) {
         out.write(bytes, 0, length);

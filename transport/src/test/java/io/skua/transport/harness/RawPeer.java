@@ -1,12 +1,21 @@
 package io.skua.transport.harness;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.embedded.EmbeddedChannel;
+import io.skua.transport.handshake.Proof;
 import io.skua.transport.protocol.Message;
+import io.skua.transport.protocol.Message.Challenge;
+import io.skua.transport.protocol.Message.Hello;
+import io.skua.transport.protocol.Message.Response;
+import io.skua.transport.protocol.Message.Welcome;
 import io.skua.transport.protocol.MessageReader;
 import io.skua.transport.protocol.MessageWriter;
+import io.skua.transport.protocol.Wire;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -26,6 +35,19 @@ public final class RawPeer implements AutoCloseable {
 
   public static RawPeer connect(int port) throws IOException {
     return new RawPeer(new Socket(InetAddress.getLoopbackAddress(), port));
+  }
+
+  /** Connects as the tests' application, and passes the handshake. */
+  public static RawPeer admitted(int port) throws IOException {
+    RawPeer peer = connect(port);
+    byte[] nonce = Proof.newNonce();
+    peer.send(new Hello(Wire.VERSION, Wire.VERSION, Node.APPLICATION, Node.SERVER, nonce));
+    byte[] theirs = ((Challenge) peer.receive()).nonce();
+    peer.send(
+        new Response(
+            Proof.OF_CLIENT.compute(Node.SECRET.getBytes(UTF_8), Node.SERVER, nonce, theirs)));
+    assertThat(peer.receive()).isInstanceOf(Welcome.class);
+    return peer;
   }
 
   /** In one write, so that a peer which closes after the first message does not reset. */

@@ -3,8 +3,8 @@ package io.skua.transport.harness;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.skua.transport.block.BlockList;
-import io.skua.transport.block.BlockStream;
-import io.skua.transport.client.Fetch.PeerFailedException;
+import io.skua.transport.fetch.Fetch;
+import io.skua.transport.fetch.PeerFailedException;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -15,18 +15,22 @@ public final class Reading implements AutoCloseable {
   /** Odd, so that reads straddle buffers. */
   private static final int CHUNK_BYTES = 50_021;
 
-  private final BlockStream stream;
+  private final Fetch stream;
   private final Map<BlockList, Integer> nextIndex = new HashMap<>();
   private long position;
   private long bytes;
   private int blocks;
 
-  public Reading(BlockStream stream) {
+  public Reading(Fetch stream) {
     this.stream = stream;
   }
 
-  public BlockStream stream() {
+  public Fetch stream() {
     return stream;
+  }
+
+  public long bytes() {
+    return bytes;
   }
 
   /** How many blocks have been begun. */

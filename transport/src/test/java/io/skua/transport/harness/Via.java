@@ -30,7 +30,9 @@ public enum Via {
   }
 
   public TransportSettings settings(Duration timeout) {
-    Buffers buffers = new Buffers(Node.BUFFER_BYTES, Node.RECEIVING_BUFFERS, 4);
+    int piece = Node.BUFFER_BYTES;
+    Buffers buffers =
+        new Buffers(piece, Node.RECEIVING_BUFFERS * piece, Node.STAGING_BUFFERS * piece);
     // Unless the fabric is asked for, UCX opens nothing that another host could reach.
     UcxPolicy policy =
         new UcxPolicy(

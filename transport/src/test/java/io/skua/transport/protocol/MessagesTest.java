@@ -11,14 +11,19 @@ import io.netty.handler.codec.CorruptedFrameException;
 import io.skua.transport.block.BlockList;
 import io.skua.transport.protocol.Message.Attach;
 import io.skua.transport.protocol.Message.Attached;
+import io.skua.transport.protocol.Message.Care;
 import io.skua.transport.protocol.Message.Challenge;
+import io.skua.transport.protocol.Message.Confirm;
 import io.skua.transport.protocol.Message.Delivery;
 import io.skua.transport.protocol.Message.Extent;
 import io.skua.transport.protocol.Message.Hello;
+import io.skua.transport.protocol.Message.Lapsed;
 import io.skua.transport.protocol.Message.Ping;
+import io.skua.transport.protocol.Message.Place;
 import io.skua.transport.protocol.Message.Pong;
 import io.skua.transport.protocol.Message.Refusal;
 import io.skua.transport.protocol.Message.Release;
+import io.skua.transport.protocol.Message.RemoteSlab;
 import io.skua.transport.protocol.Message.Reply;
 import io.skua.transport.protocol.Message.Request;
 import io.skua.transport.protocol.Message.Response;
@@ -39,8 +44,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 final class MessagesTest {
   private static final byte[] BYTES = {1, -2, 3};
+  private static final RemoteSlab SLAB = new RemoteSlab(9, BYTES, 1L << 46, 100, true);
   private static final List<Extent> EXTENTS =
-      List.of(new Extent(9, BYTES, 1L << 46, 77), new Extent(8, new byte[0], 1, 0));
+      List.of(
+          new Extent(SLAB, 5, 77),
+          new Extent(new RemoteSlab(8, new byte[0], 1, 0, false), 0, 0),
+          new Extent(SLAB, 0, 100));
 
   static List<Message> samples() {
     // With no spare room, like a decoded list, since the two are compared field by field.
@@ -52,11 +61,20 @@ final class MessagesTest {
         new Response(BYTES),
         new Welcome(BYTES, Map.of("a", "b", "", "")),
         new Attach(5, Map.of("c", "d"), BYTES),
-        new Attached(6, BYTES),
-        new Request(7, Delivery.PUT, blocks, 5L << 30, 1 << 20, true, false, EXTENTS),
-        new Request(8, Delivery.STREAM, blocks, 0, 1, false, true, List.of()),
-        new Reply(9, Delivery.LEASE, new long[] {0, 5L << 30}, 77, -1, EXTENTS),
+        new Attached(6, Map.of("e", "f"), BYTES),
+        new Request(7, Delivery.PUT, Care.CHECKSUM, blocks, 5L << 30, 1 << 20, EXTENTS),
+        new Request(8, Delivery.STREAM, Care.DIRECT, blocks, 0, 1, List.of()),
+        new Reply(
+            9,
+            Delivery.LEASE,
+            new long[] {0, 5L << 30},
+            77,
+            -1,
+            EXTENTS,
+            List.of(new Place(1L << 33, EXTENTS.get(0)))),
         new Release(Long.MIN_VALUE),
+        new Confirm(13, 9),
+        new Lapsed(13),
         new Ping(11),
         new Pong(12),
         new Refusal(10, true, "why"));
@@ -157,8 +175,24 @@ final class MessagesTest {
   }
 
   @Test
+  void anExtentOutsideItsSlabIsRefused() {
+    Request request =
+        new Request(
+            1,
+            Delivery.PUT,
+            Care.CHECKSUM,
+            new BlockList(0),
+            0,
+            1,
+            List.of(new Extent(SLAB, 1, 100)));
+    assertThatThrownBy(() -> MessageType.read(Unpooled.wrappedBuffer(body(request))))
+        .hasMessageContaining("an extent's length is 100");
+  }
+
+  @Test
   void moreBlocksThanTheLimitAreRefused() {
-    Reply reply = new Reply(1, Delivery.PUT, new long[Wire.MAX_BLOCKS + 1], 0, 0, List.of());
+    Reply reply =
+        new Reply(1, Delivery.PUT, new long[Wire.MAX_BLOCKS + 1], 0, 0, List.of(), List.of());
     assertThatThrownBy(() -> MessageType.read(Unpooled.wrappedBuffer(body(reply))))
         .hasMessageContaining("outside 0 to " + Wire.MAX_BLOCKS);
   }

@@ -40,9 +40,9 @@ public record SkuaConf(
   private static final int TRANSFER_BYTES = 2 << 20;
 
   /** A NodeManager only stages and a reducer only receives, and an unused pool costs nothing. */
-  private static final Buffers NODE_MANAGER_BUFFERS = new Buffers(TRANSFER_BYTES, 0, 32);
+  private static final Buffers NODE_MANAGER_BUFFERS = new Buffers(TRANSFER_BYTES, 0, 64 << 20);
 
-  private static final Buffers REDUCER_BUFFERS = new Buffers(TRANSFER_BYTES, 14, 1);
+  private static final Buffers REDUCER_BUFFERS = new Buffers(TRANSFER_BYTES, 28 << 20, 0);
 
   /** Throws {@link IllegalArgumentException} for a bad value. */
   public static SkuaConf ofNodeManager(Configuration conf) {

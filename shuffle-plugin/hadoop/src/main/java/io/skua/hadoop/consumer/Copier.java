@@ -1,7 +1,7 @@
 package io.skua.hadoop.consumer;
 
 import io.skua.hadoop.wire.Segments;
-import io.skua.transport.client.Fetch;
+import io.skua.transport.fetch.Fetch;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -98,14 +98,11 @@ final class Copier<K, V> extends Fetcher<K, V> {
   /** Removes each map that it has copied, so a failure is about the first that is left. */
   private void copyInOrder(MapHost host, Deque<TaskAttemptID> maps)
       throws IOException, InterruptedException {
-    hosts.fetching().acquire();
     try (Fetch fetch = hosts.fetch(host, maps)) {
       while (!maps.isEmpty() && fetch.nextBlock()) {
         copy(host, maps.element(), fetch);
         maps.remove();
       }
-    } finally {
-      hosts.fetching().release();
     }
   }
 

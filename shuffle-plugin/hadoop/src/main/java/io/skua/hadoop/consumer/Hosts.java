@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.skua.hadoop.config.SkuaConf;
 import io.skua.hadoop.wire.Segments;
 import io.skua.transport.Transport;
-import io.skua.transport.client.Client;
-import io.skua.transport.client.Counters;
-import io.skua.transport.client.Fetch;
-import io.skua.transport.client.Peer;
 import io.skua.transport.config.Requirement;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.fetch.Client;
+import io.skua.transport.fetch.Fetch;
+import io.skua.transport.fetch.Source;
+import io.skua.transport.link.Identity;
+import io.skua.transport.peer.Counters;
+import io.skua.transport.peer.Peer;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -20,7 +22,6 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
 import javax.crypto.SecretKey;
 import org.apache.hadoop.mapred.ShuffleConsumerPlugin.Context;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
@@ -35,9 +36,6 @@ import org.slf4j.LoggerFactory;
 final class Hosts implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Hosts.class);
 
-  /** Each fetch reads up to 4 buffers ahead, and what the pool can't keep moves to the heap. */
-  private static final int MAX_FETCHES = 5;
-
   private final SkuaConf conf;
   private final Counters counters;
   private final int reducer;
@@ -45,7 +43,6 @@ final class Hosts implements AutoCloseable {
   private final Forecast forecast;
   private final Transport transport;
   private final Client client;
-  private final Semaphore fetching = new Semaphore(MAX_FETCHES);
   private final Map<MapHost, Peer> peers = new ConcurrentHashMap<>();
 
   Hosts(Context<?, ?> task, SkuaConf conf, Counters counters) {
@@ -60,16 +57,11 @@ final class Hosts implements AutoCloseable {
     transport = Transport.postponingUcx(conf.transport(), 1, tcpWillDo ? Forecast.SHORT : "");
     client =
         transport.client(
-            new Client.Identity(id.getJobID().toString(), token.getEncoded()), counters);
+            new Identity(id.getJobID().toString(), token.getEncoded()), conf.required(), counters);
   }
 
   boolean maySpeakSkua() {
     return conf.stockOnly().isEmpty();
-  }
-
-  /** A permit for each fetch that may be open. */
-  Semaphore fetching() {
-    return fetching;
   }
 
   /** Starts fetching the maps' segments, in their order. */
@@ -78,7 +70,7 @@ final class Hosts implements AutoCloseable {
     if (!peers.containsKey(host)) {
       peers.put(host, connect(host, maps));
     }
-    Fetch.Source source = new Fetch.Source(peer(host), Segments.blocks(reducer, maps));
+    Source source = new Source(Segments.blocks(reducer, maps), peer(host), null);
     return client.fetch(List.of(source), true, () -> {});
   }
 

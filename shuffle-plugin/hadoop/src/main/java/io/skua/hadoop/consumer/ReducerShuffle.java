@@ -2,8 +2,8 @@ package io.skua.hadoop.consumer;
 
 import io.skua.hadoop.config.HadoopSettings;
 import io.skua.hadoop.config.SkuaConf;
-import io.skua.transport.client.Counters;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.peer.Counters;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

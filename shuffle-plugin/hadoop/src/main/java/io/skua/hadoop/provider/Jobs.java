@@ -1,6 +1,7 @@
 package io.skua.hadoop.provider;
 
 import io.skua.transport.config.TransportSettings;
+import io.skua.transport.config.TransportSettings.Buffers;
 import io.skua.transport.server.Applications;
 import io.skua.transport.server.Share;
 import java.util.Map;
@@ -58,7 +59,9 @@ final class Jobs implements Applications {
 
   /** Half the connections, and a quarter of the buffers. */
   private Share newShare() {
-    return new Share((settings.maxPeers() + 1) / 2, settings.buffers().staging() / 4);
+    Buffers buffers = settings.buffers();
+    return new Share(
+        (settings.maxPeers() + 1) / 2, buffers.stagingBytes() / buffers.pieceBytes() / 4);
   }
 
   /** Call it once Hadoop's handler has forgotten the job. */

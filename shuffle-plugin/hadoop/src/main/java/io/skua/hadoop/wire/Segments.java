@@ -31,7 +31,7 @@ public final class Segments {
         new TaskID(job, TaskType.MAP, (int) (item >> Integer.SIZE)), (int) item);
   }
 
-  /** Their sizes are unknown, so each request names them all and the owner sends what fits. */
+  /** Their sizes are unknown until the owner has answered. */
   public static BlockList blocks(int reducer, Iterable<TaskAttemptID> maps) {
     BlockList blocks = new BlockList(reducer);
     maps.forEach(map -> blocks.add(item(map), 0, 1, 0));

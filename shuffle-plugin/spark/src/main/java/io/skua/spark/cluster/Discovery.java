@@ -12,7 +12,8 @@ import java.net.Proxy;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
@@ -21,25 +22,26 @@ import org.apache.spark.storage.BlockManagerId;
 
 /** Finds another executor's Skua port, by fetching its {@link Descriptor}. */
 final class Discovery implements AutoCloseable {
-  private static final int THREADS = 16;
 
   private final BlockStoreClient spark;
   private final Duration timeout;
 
-  /** Spark's client, like the name service, makes its caller wait while it connects. */
-  private final ThreadPoolExecutor threads =
+  /**
+   * Spark's client, like the name service, makes its caller wait while it connects. So each peer
+   * that is being located has a thread, and one that is unreachable holds up no other.
+   */
+  private final ExecutorService threads =
       new ThreadPoolExecutor(
-          THREADS,
-          THREADS,
-          10,
+          0,
+          Integer.MAX_VALUE,
+          1,
           SECONDS,
-          new LinkedBlockingQueue<>(),
+          new SynchronousQueue<>(),
           new DefaultThreadFactory("skua-discovery", true));
 
   Discovery(BlockStoreClient spark, Duration timeout) {
     this.spark = spark;
     this.timeout = timeout;
-    threads.allowCoreThreadTimeOut(true);
   }
 
   CompletableFuture<InetSocketAddress> locate(BlockManagerId peer) {

@@ -8,11 +8,12 @@ import io.skua.spark.config.SkuaConf;
 import io.skua.spark.config.SparkFeatures;
 import io.skua.transport.Transport;
 import io.skua.transport.block.BlockSource;
-import io.skua.transport.client.Client;
-import io.skua.transport.client.Counters;
-import io.skua.transport.client.Peer;
 import io.skua.transport.config.Requirement;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.fetch.Client;
+import io.skua.transport.link.Identity;
+import io.skua.transport.peer.Counters;
+import io.skua.transport.peer.Peer;
 import io.skua.transport.server.Applications;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -67,7 +68,7 @@ public final class Membership implements Peers, AutoCloseable {
     descriptor =
         new Descriptor(
             env.executorId(), listen(env, address, Applications.only(application, secret, store)));
-    client = transport.client(new Client.Identity(application, secret), counters);
+    client = transport.client(new Identity(application, secret), required, counters);
     discovery = new Discovery(env.blockManager().blockStoreClient(), timeout);
   }
 

@@ -1,25 +1,28 @@
 package io.skua.spark.cluster;
 
-import io.skua.transport.client.Client;
-import io.skua.transport.client.Peer;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.fetch.Client;
+import io.skua.transport.peer.Counters;
+import io.skua.transport.peer.Peer;
 import org.apache.spark.storage.BlockManagerId;
 
 /** The other executors, as a reader sees them. */
 public interface Peers {
   /** For an application in one JVM, where every block is local. */
-  Peers NONE =
-      new Peers() {
-        @Override
-        public Client client() {
-          throw new IllegalStateException("The driver does not fetch shuffle blocks");
-        }
+  static Peers none(Counters counters) {
+    Client client = Client.withoutPeers(counters);
+    return new Peers() {
+      @Override
+      public Client client() {
+        return client;
+      }
 
-        @Override
-        public Peer peer(BlockManagerId executor) {
-          throw new IllegalStateException("The driver does not fetch shuffle blocks: " + executor);
-        }
-      };
+      @Override
+      public Peer peer(BlockManagerId executor) {
+        throw new IllegalStateException("The driver does not fetch shuffle blocks: " + executor);
+      }
+    };
+  }
 
   Client client();
 

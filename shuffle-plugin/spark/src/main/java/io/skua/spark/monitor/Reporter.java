@@ -6,8 +6,8 @@ import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
 import io.netty.util.concurrent.DefaultThreadFactory;
-import io.skua.transport.client.Peer;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.peer.Peer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -13,19 +13,19 @@ import scala.collection.Iterator;
 
 /** Records that the shuffle's own serializer reads, from one stream after another. */
 final class DeserializedRecords extends Records {
-  private final Ladder ladder;
+  private final TaskBlocks input;
   private final ChunkedStreams streams;
   private final SerializerInstance serializer;
   private @Nullable Iterator<Tuple2<Object, Object>> current;
 
   DeserializedRecords(
-      Ladder ladder,
+      TaskBlocks input,
       ChunkedStreams streams,
       SerializerInstance serializer,
       TaskContext context,
       ShuffleReadMetricsReporter metrics) {
-    super(ladder, context, metrics);
-    this.ladder = ladder;
+    super(input, context, metrics);
+    this.input = input;
     this.streams = streams;
     this.serializer = serializer;
   }
@@ -63,7 +63,7 @@ final class DeserializedRecords extends Records {
       try {
         return in.read();
       } catch (IOException e) {
-        throw ladder.fetchFailed(e);
+        throw input.fetchFailed(e);
       }
     }
 
@@ -72,7 +72,7 @@ final class DeserializedRecords extends Records {
       try {
         return in.read(target, offset, length);
       } catch (IOException e) {
-        throw ladder.fetchFailed(e);
+        throw input.fetchFailed(e);
       }
     }
 

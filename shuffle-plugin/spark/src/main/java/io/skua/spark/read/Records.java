@@ -11,15 +11,15 @@ import scala.collection.AbstractIterator;
  * A reduce task's records, with what Spark expects around them: kills, metrics and fetch failures.
  */
 abstract class Records extends AbstractIterator<Product2<Object, Object>> implements AutoCloseable {
-  private final Ladder ladder;
+  private final TaskBlocks input;
   private final TaskContext context;
   private final ShuffleReadMetricsReporter metrics;
   private long unreported;
   private boolean ended;
   private Runnable atEnd = () -> {};
 
-  Records(Ladder ladder, TaskContext context, ShuffleReadMetricsReporter metrics) {
-    this.ladder = ladder;
+  Records(TaskBlocks input, TaskContext context, ShuffleReadMetricsReporter metrics) {
+    this.input = input;
     this.context = context;
     this.metrics = metrics;
   }
@@ -52,7 +52,7 @@ abstract class Records extends AbstractIterator<Product2<Object, Object>> implem
         }
       }
     } catch (IOException e) {
-      throw ladder.fetchFailed(e);
+      throw input.fetchFailed(e);
     }
     if (!ended) {
       ended = true;
@@ -71,7 +71,7 @@ abstract class Records extends AbstractIterator<Product2<Object, Object>> implem
     try {
       return take();
     } catch (IOException e) {
-      throw ladder.fetchFailed(e);
+      throw input.fetchFailed(e);
     }
   }
 
@@ -83,7 +83,7 @@ abstract class Records extends AbstractIterator<Product2<Object, Object>> implem
   /** May be called again. */
   @Override
   public final void close() {
-    ladder.close();
+    input.close();
     report();
     context.taskMetrics().mergeShuffleReadMetrics();
   }

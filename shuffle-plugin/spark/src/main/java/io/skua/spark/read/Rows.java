@@ -23,12 +23,12 @@ final class Rows extends Records {
   private byte[] apart = new byte[256];
 
   Rows(
-      Ladder ladder,
+      TaskBlocks input,
       FrameReader frames,
       int fields,
       TaskContext context,
       ShuffleReadMetricsReporter metrics) {
-    super(ladder, context, metrics);
+    super(input, context, metrics);
     this.frames = frames;
     this.row = new UnsafeRow(fields);
     this.record = new Tuple2<>(0, row);

@@ -8,7 +8,6 @@ import io.skua.spark.frame.FrameReader;
 import io.skua.spark.frame.FramedHandle;
 import io.skua.spark.frame.RecordFormat;
 import io.skua.transport.block.BlockSource;
-import io.skua.transport.client.Counters;
 import java.util.Comparator;
 import java.util.List;
 import org.apache.spark.Aggregator;
@@ -29,8 +28,7 @@ import scala.collection.Iterator;
  */
 public final class SkuaReader<K, C> implements ShuffleReader<K, C> {
   /** What an executor's readers share. */
-  public record Shared(
-      SparkEnv env, BlockSource store, Peers peers, FrameCodec codec, Counters counters) {}
+  public record Shared(SparkEnv env, BlockSource store, Peers peers, FrameCodec codec) {}
 
   private final Shared shared;
   private final BaseShuffleHandle<K, ?, C> handle;
@@ -53,11 +51,12 @@ public final class SkuaReader<K, C> implements ShuffleReader<K, C> {
 
   @Override
   public Iterator<Product2<K, C>> read() {
-    Ladder ladder = new Ladder(shared, plans, !(handle instanceof FramedHandle), context, metrics);
-    // The ladder is already fetching, and making the serializer can fail.
-    Cleanup cleanup = new Cleanup(ladder::close);
+    TaskBlocks input =
+        new TaskBlocks(shared, plans, !(handle instanceof FramedHandle), context, metrics);
+    // The blocks are already being fetched, and making the serializer can fail.
+    Cleanup cleanup = new Cleanup(input::close);
     context.addTaskCompletionListener(cleanup);
-    Records records = records(ladder);
+    Records records = records(input);
     cleanup.replace(records::close);
     records.atEnd(cleanup::cancel);
     ShuffleDependency<K, ?, C> dependency = handle.dependency();
@@ -67,19 +66,19 @@ public final class SkuaReader<K, C> implements ShuffleReader<K, C> {
     return new InterruptibleIterator<>(context, sorted(combined(records)));
   }
 
-  private Records records(Ladder ladder) {
+  private Records records(TaskBlocks input) {
     Serializer serializer = handle.dependency().serializer();
     ChunkedStreams streams;
     if (handle instanceof FramedHandle<?, ?, ?> framed) {
-      FrameReader frames = new FrameReader(ladder, shared.codec());
+      FrameReader frames = new FrameReader(input, shared.codec());
       if (framed.format() == RecordFormat.ROWS) {
-        return new Rows(ladder, frames, RowSerializer.fieldCount(serializer), context, metrics);
+        return new Rows(input, frames, RowSerializer.fieldCount(serializer), context, metrics);
       }
       streams = new FrameStreams(frames, framed.format() == RecordFormat.RELOCATABLE);
     } else {
-      streams = new SparkFormatStreams(ladder, shared.env().serializerManager());
+      streams = new SparkFormatStreams(input, shared.env().serializerManager());
     }
-    return new DeserializedRecords(ladder, streams, serializer.newInstance(), context, metrics);
+    return new DeserializedRecords(input, streams, serializer.newInstance(), context, metrics);
   }
 
   private Iterator<Product2<K, C>> combined(Records records) {

@@ -11,10 +11,12 @@ import java.util.Queue;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.util.JavaUtils;
+import org.apache.spark.storage.BlockManagerId;
 
 /**
- * Rung 3: one executor's blocks, by Spark's own client. Spark's iterator cannot be used for this,
- * since it would open that executor's files, which the arena never wrote, if it is on this host.
+ * The rung {@code stock}: one executor's blocks, by Spark's own client. Spark's iterator cannot be
+ * used for this, since it would open that executor's files, which the arena never wrote, if it is
+ * on this host.
  */
 final class StockBlocks implements BlockStream {
   /** What a request aims at. It leaves room on the heap for sizes that are too low. */
@@ -24,23 +26,28 @@ final class StockBlocks implements BlockStream {
   private static final int REQUESTS_IN_FLIGHT = 3;
 
   private final SparkEnv env;
-  private final BlockPlan plan;
+  private final BlockManagerId owner;
+  private final BlockList blocks;
   private final Runnable whileWaiting;
   private final Queue<StockRequest> requests = new ArrayDeque<>();
   private int requested;
   private int index = -1;
   private InputStream current = InputStream.nullInputStream();
   private long remaining;
-  private long waitedNanos;
 
   // The blocks so far, as Spark plans by them and as they arrived. The first guess is cautious.
   private long estimatedBytes = 1;
   private long arrivedBytes = 4;
 
-  StockBlocks(SparkEnv env, BlockPlan plan, Runnable whileWaiting) {
+  /** It sends its first request at once, so that several executors are read from together. */
+  StockBlocks(SparkEnv env, BlockManagerId owner, BlockList blocks, Runnable whileWaiting) {
     this.env = env;
-    this.plan = plan;
+    this.owner = owner;
+    this.blocks = blocks;
     this.whileWaiting = whileWaiting;
+    if (blocks.size() > 0) {
+      requests.add(request());
+    }
   }
 
   @Override
@@ -53,12 +60,10 @@ final class StockBlocks implements BlockStream {
     if (!requests.isEmpty() && !requests.element().hasNext()) {
       requests.remove().close();
     }
-    long start = System.nanoTime();
     while (requests.size() < REQUESTS_IN_FLIGHT && requested < list().size()) {
       requests.add(request());
     }
     ManagedBuffer block = requests.element().next(whileWaiting);
-    waitedNanos += System.nanoTime() - start;
     remaining = block.size();
     estimatedBytes += list().estimatedBytes(index);
     arrivedBytes += remaining;
@@ -79,12 +84,12 @@ final class StockBlocks implements BlockStream {
         && bytes + list().estimatedBytes(requested) <= room) {
       bytes += list().estimatedBytes(requested++);
     }
-    return StockRequest.send(env, plan.owner(), list().range(from, requested));
+    return StockRequest.send(env, owner, list().range(from, requested));
   }
 
   @Override
   public BlockList list() {
-    return plan.blocks();
+    return blocks;
   }
 
   @Override
@@ -103,11 +108,6 @@ final class StockBlocks implements BlockStream {
       throw new EOFException("The block is shorter than its stated size");
     }
     remaining -= length;
-  }
-
-  @Override
-  public long waitedNanos() {
-    return waitedNanos;
   }
 
   @Override

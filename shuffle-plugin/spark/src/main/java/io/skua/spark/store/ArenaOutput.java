@@ -41,6 +41,11 @@ final class ArenaOutput extends PrivateOutput {
     }
   }
 
+  @Override
+  public boolean liesInSlabs() {
+    return true;
+  }
+
   private Slab slabOf(int frame) {
     return regions[table.segments()[frame]].slab();
   }

@@ -52,7 +52,7 @@ final class FileOutput extends MapOutput {
 
   @Override
   public void read(int part, long position, int length, ByteSink sink) throws IOException {
-    data.read(position, sink.reserve(length));
+    data.giveTo(sink, position, length);
   }
 
   @Override

@@ -37,12 +37,13 @@ final class Janitor implements AutoCloseable {
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("skua-store", true));
   private final AtomicBoolean makingRoom = new AtomicBoolean();
+  private final AtomicBoolean closingFiles = new AtomicBoolean();
 
   Janitor(OutputStore store, Arena arena) {
     this.store = store;
     this.arena = arena;
     thread.scheduleWithFixedDelay(
-        this::closeFiles, CLOSE_FILES_NANOS, CLOSE_FILES_NANOS, NANOSECONDS);
+        () -> closeFiles(CLOSE_FILES_NANOS), CLOSE_FILES_NANOS, CLOSE_FILES_NANOS, NANOSECONDS);
   }
 
   void makeRoomIfShort() {
@@ -82,8 +83,19 @@ final class Janitor implements AutoCloseable {
     }
   }
 
-  private void closeFiles() {
-    for (ShuffleOutputs shuffle : idleFor(CLOSE_FILES_NANOS)) {
+  /**
+   * For when no more files may stay open. Those of a shuffle that is in use do stay: each reducer
+   * goes through them all, so closing one for another would gain nothing.
+   */
+  void closeUnusedFiles() {
+    if (closingFiles.compareAndSet(false, true)) {
+      later(() -> closeFiles(IN_USE_NANOS), 0);
+      later(() -> closingFiles.set(false), 100);
+    }
+  }
+
+  private void closeFiles(long idleNanos) {
+    for (ShuffleOutputs shuffle : idleFor(idleNanos)) {
       shuffle.mapIds(FileOutput.class).forEach(mapId -> shuffle.drop(mapId, FileOutput.class));
     }
   }

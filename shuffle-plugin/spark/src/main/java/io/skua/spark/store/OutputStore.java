@@ -39,7 +39,7 @@ public final class OutputStore implements BlockSource, AutoCloseable {
   private final Janitor janitor;
   private final Object moving = new Object();
   private @Nullable ByteBuffer moveBuffer;
-  private volatile boolean othersReadFiles;
+  private final boolean othersReadFiles;
 
   /** Takes over an arena, which may be on a GPU. */
   public OutputStore(ShuffleFiles files, Arena arena, boolean onGpu, boolean othersReadFiles) {
@@ -171,6 +171,7 @@ public final class OutputStore implements BlockSource, AutoCloseable {
           "shuffle " + shuffleId + " has no output of map task " + mapId + " on this executor");
     }
     if (!openFiles.tryTake(1)) {
+      janitor.closeUnusedFiles();
       return FileOutput.uncached(data, index, bytes);
     }
     if (!indexBytes.tryTake(bytes)) {
@@ -193,6 +194,16 @@ public final class OutputStore implements BlockSource, AutoCloseable {
     }
   }
 
+  /** Whether an output is in the arena or its spills, where Spark's own code cannot find it. */
+  public boolean isPrivate(int shuffleId, long mapId) {
+    ShuffleOutputs shuffle = find(shuffleId);
+    MapOutput output = shuffle == null ? null : shuffle.retain(mapId);
+    if (output != null) {
+      output.release();
+    }
+    return output instanceof PrivateOutput;
+  }
+
   /** Has an output in standard files by the time it returns. */
   public void moveToFiles(int shuffleId, long mapId) throws IOException {
     ShuffleOutputs shuffle = find(shuffleId);
@@ -201,10 +212,6 @@ public final class OutputStore implements BlockSource, AutoCloseable {
       return;
     }
     try {
-      if (output instanceof SpilledOutput) {
-        // Spark's own server is in use, so writers had better do the merging from now on.
-        othersReadFiles = true;
-      }
       if (output instanceof PrivateOutput own) {
         move(shuffle, mapId, own);
       }

@@ -50,7 +50,7 @@ final class SpilledOutput extends PrivateOutput {
     for (int piece = found >= 0 ? found : -found - 2; positions[piece] < end; piece++) {
       long from = Math.max(position, positions[piece]);
       int bytes = (int) (Math.min(end, positions[piece + 1]) - from);
-      file.read(fileOffsets[piece] + from - positions[piece], sink.reserve(bytes));
+      file.giveTo(sink, fileOffsets[piece] + from - positions[piece], bytes);
     }
   }
 

@@ -9,10 +9,10 @@ import static org.awaitility.Awaitility.await;
 import io.skua.spark.LocalSpark;
 import io.skua.spark.config.SkuaConf;
 import io.skua.transport.Transport;
-import io.skua.transport.client.Client;
-import io.skua.transport.client.Counters;
-import io.skua.transport.client.Peer;
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.link.Identity;
+import io.skua.transport.peer.Counters;
+import io.skua.transport.peer.Peer;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -70,7 +70,9 @@ class MembershipTest {
     Peer peer =
         transport
             .client(
-                new Client.Identity(env.conf().getAppId(), secret.getBytes(UTF_8)), new Counters())
+                new Identity(env.conf().getAppId(), secret.getBytes(UTF_8)),
+                TransferPath.TCP,
+                new Counters())
             .peer(env.executorId(), "itself", () -> completedFuture(address));
     peer.retryNow().join();
     return peer;

@@ -7,12 +7,14 @@ import io.skua.transport.Transport;
 import io.skua.transport.block.BlockSource;
 import io.skua.transport.block.ByteSink;
 import io.skua.transport.block.Item;
-import io.skua.transport.client.Client;
-import io.skua.transport.client.Counters;
-import io.skua.transport.client.Peer;
+import io.skua.transport.config.TransferPath;
 import io.skua.transport.config.TransportSettings;
 import io.skua.transport.config.UcxPolicy;
+import io.skua.transport.fetch.Client;
+import io.skua.transport.link.Identity;
 import io.skua.transport.memory.Slab;
+import io.skua.transport.peer.Counters;
+import io.skua.transport.peer.Peer;
 import io.skua.transport.server.Applications;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -45,7 +47,8 @@ final class FaultyPeer implements Peers, AutoCloseable {
   final InetSocketAddress address;
   private final Transport owner = transport();
   private final Transport reader = transport();
-  private final Client client = reader.client(new Client.Identity(APPLICATION, SECRET), counters);
+  private final Client client =
+      reader.client(new Identity(APPLICATION, SECRET), TransferPath.TCP, counters);
   private final Peer peer = client.peer(NAME, NAME, () -> located);
 
   FaultyPeer(BlockSource store) throws IOException {
@@ -65,7 +68,7 @@ final class FaultyPeer implements Peers, AutoCloseable {
             new UcxPolicy("ucx is false", false, false, "", 0, ""),
             TransportSettings.Access.GET,
             Duration.ofMinutes(1),
-            new TransportSettings.Buffers(BUFFER_BYTES, 20, 12),
+            new TransportSettings.Buffers(BUFFER_BYTES, 20 * BUFFER_BYTES, 12 * BUFFER_BYTES),
             TransportSettings.DEFAULT_MAX_PEERS),
         1);
   }

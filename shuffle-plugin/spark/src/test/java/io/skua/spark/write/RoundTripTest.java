@@ -11,12 +11,17 @@ import io.skua.spark.Shuffle;
 import io.skua.spark.Task;
 import io.skua.spark.frame.Frame;
 import io.skua.spark.store.OutputStore;
+import io.skua.spark.store.StoredBlock;
+import io.skua.transport.block.BlockList;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.channels.Channels;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.spark.network.util.AbstractFileRegion;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.shuffle.ShuffleWriter;
 import org.junit.jupiter.api.Test;
@@ -121,7 +126,7 @@ class RoundTripTest {
 
   @ParameterizedTest
   @CsvSource({"ROWS,0", "ROWS,1", "KRYO,0", "JAVA,0"})
-  void servesLargeSpillsUnmergedUntilSparksOwnServerWantsThem(Format format, int arenaMib)
+  void servesLargeSpillsUnmergedAndGivesSparksOwnServerTheSameBytes(Format format, int arenaMib)
       throws IOException {
     List<byte[]> values = values(5, 20_000, 1000);
     try (OutputStore store = Shuffle.newStore(arenaMib << 20);
@@ -144,6 +149,15 @@ class RoundTripTest {
       assertThat(digests(shuffle.read(store, 4, 6)))
           .isEqualTo(digests(values.subList(19_991, 20_000)));
 
+      ByteArrayOutputStream sent = new ByteArrayOutputStream();
+      StoredBlock all =
+          new StoredBlock(store, new BlockList(shuffle.id()).add(status.mapId(), 0, 6, 0));
+      AbstractFileRegion region = (AbstractFileRegion) all.convertToNetty();
+      while (region.transferred() < region.count()) {
+        region.transferTo(Channels.newChannel(sent), region.transferred());
+      }
+      assertThat(shuffle.files()).as("once it has been sent").hasSize(1);
+
       store.moveToFiles(shuffle.id(), status.mapId());
 
       assertThat(shuffle.files())
@@ -151,10 +165,13 @@ class RoundTripTest {
           .containsExactlyInAnyOrder("data", "index");
       assertThat(digests(shuffle.readAll(store))).isEqualTo(digests(values));
 
-      try (Task later = Task.withMemory(4 << 20)) {
-        shuffle.write(shuffle.writer(store, later), records(format, values));
-      }
-      assertThat(shuffle.files()).as("with a second output, merged at once").hasSize(4);
+      assertThat(shuffle.files())
+          .filteredOn(file -> file.getName().endsWith(".data"))
+          .singleElement()
+          .satisfies(data -> assertThat(data).hasBinaryContent(sent.toByteArray()));
+      assertThat(all.createInputStream().readAllBytes())
+          .as("after the move")
+          .isEqualTo(sent.toByteArray());
     }
   }
 

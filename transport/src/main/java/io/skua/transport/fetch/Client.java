@@ -1,0 +1,125 @@
+package io.skua.transport.fetch;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.netty.channel.EventLoopGroup;
+import io.skua.transport.link.Connection;
+import io.skua.transport.link.Connector;
+import io.skua.transport.link.DirectTrial;
+import io.skua.transport.link.Link;
+import io.skua.transport.link.UcxOpener;
+import io.skua.transport.memory.Pool;
+import io.skua.transport.peer.Counters;
+import io.skua.transport.peer.Dialer;
+import io.skua.transport.peer.PathLog;
+import io.skua.transport.peer.Peer;
+import io.skua.transport.protocol.Message.Care;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Reads from peers on behalf of one application. Any thread may call it. */
+public final class Client {
+  /**
+   * What it opens links with.
+   *
+   * @param loops the network's threads
+   */
+  public record Links(Connector tcp, UcxOpener ucx, DirectTrial trial, EventLoopGroup loops) {}
+
+  private final @Nullable Links links;
+  private final Patience patience;
+  private final Budget budget;
+  private final Counters counters;
+  private final Set<String> warnedOf = ConcurrentHashMap.newKeySet();
+
+  public Client(
+      @Nullable Links links, Patience patience, Pool pool, int pieceBytes, Counters counters) {
+    this.links = links;
+    this.patience = patience;
+    this.budget = new Budget(pool, pieceBytes);
+    this.counters = counters;
+  }
+
+  /** Makes a client for a process that has no peers, whose sources are all on engines' rungs. */
+  public static Client withoutPeers(Counters counters) {
+    Patience none = new Patience(Duration.ZERO, Duration.ZERO);
+    return new Client(null, none, new Pool(0, Runnable::run), 0, counters);
+  }
+
+  /**
+   * Makes the ladder to a peer, for the caller to keep. Nothing connects until it is used.
+   *
+   * @param name the name that the peer's server has given itself
+   * @param description what the log calls the peer
+   * @param locator finds the peer's address, before each connection, within a deadline of its own
+   */
+  public Peer peer(
+      String name, String description, Supplier<CompletableFuture<InetSocketAddress>> locator) {
+    return ladder(description, List.of(this::openUcx, tcp(name, locator)));
+  }
+
+  /** The same, for blocks that are to land in the caller's own memory. */
+  public Placer placer(String name, InetSocketAddress address) {
+    Dialer direct =
+        (lowest, late) ->
+            links().ucx().openDirect(links().tcp(), name, connection(lowest), links().trial());
+    List<Dialer> dialers =
+        List.of(direct, this::openUcx, tcp(name, () -> completedFuture(address)));
+    return new Placer(this, ladder(address.toString(), dialers), address);
+  }
+
+  private Peer ladder(String description, List<Dialer> dialers) {
+    PathLog log = new PathLog(description, counters, warnedOf);
+    return new Peer(dialers, System::nanoTime, links().loops(), log);
+  }
+
+  private Dialer tcp(String name, Supplier<CompletableFuture<InetSocketAddress>> locator) {
+    return (none, late) ->
+        locator.get().thenCompose(at -> links().tcp().connect(name, at, patience.forTcp(), late));
+  }
+
+  private CompletableFuture<Link> openUcx(@Nullable Link lowest, Consumer<String> late) {
+    long millis = patience.forUcx().toMillis();
+    String why = "UCX was not ready within " + millis + " ms, and is still being tried";
+    Future<?> alarm = links().loops().schedule(() -> late.accept(why), millis, MILLISECONDS);
+    return links().ucx().open(connection(lowest)).whenComplete((link, e) -> alarm.cancel(false));
+  }
+
+  private static Connection connection(@Nullable Link lowest) {
+    return (Connection) requireNonNull(lowest);
+  }
+
+  private Links links() {
+    return requireNonNull(links, "This process fetches from no peers");
+  }
+
+  /**
+   * Starts fetching at once, and asks ahead for as long as the caller reads.
+   *
+   * @param checksum false only for blocks that carry checksums of their own, whose reader answers a
+   *     mismatch with {@link Fetch#refetch}
+   * @param whileWaiting runs often while the reader waits, and may throw to cancel the wait
+   */
+  public Fetch fetch(List<Source> sources, boolean checksum, Runnable whileWaiting) {
+    return new Fetch(
+        this, sources, checksum ? Care.CHECKSUM : Care.SELF_CHECKED_PLACES, whileWaiting);
+  }
+
+  Budget budget() {
+    return budget;
+  }
+
+  Counters counters() {
+    return counters;
+  }
+}

@@ -1,0 +1,217 @@
+package io.skua.transport.fetch;
+
+import static java.util.Objects.requireNonNull;
+
+import io.skua.transport.block.BlockList;
+import io.skua.transport.block.BlockStream;
+import io.skua.transport.config.TransferPath;
+import io.skua.transport.link.Arrival;
+import io.skua.transport.peer.Counters;
+import io.skua.transport.peer.Peer;
+import io.skua.transport.protocol.Message.Care;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One source's blocks, in order: from its pipeline while that delivers, and then, from the very
+ * next byte, from the engine's rung. Only the reader's thread calls it.
+ */
+final class Inflow {
+  /** What the reader does between pieces. */
+  interface Pacer {
+    /** Lets every source ask for more. With {@code wait}, it first waits for news. */
+    void pace(boolean wait) throws IOException;
+  }
+
+  private static final int SKIP_BYTES = 64 << 10;
+
+  private final Source source;
+  private final Counters counters;
+  private final @Nullable Pipeline pipeline;
+  private @Nullable BlockStream rung;
+
+  /** Whether the rung has yet to be moved to the middle of the current block. */
+  private boolean resuming;
+
+  private ByteBuffer bytes = Arrival.NO_BYTES;
+  private TransferPath path = TransferPath.LOCAL;
+  private int index = -1;
+  private long length;
+  private long remaining;
+  private boolean failed;
+
+  Inflow(Client client, Source source, Care care, Signal signal) {
+    this.source = source;
+    counters = client.counters();
+    Peer peer = source.peer();
+    pipeline =
+        peer == null ? null : new Pipeline(client, peer, source.blocks(), care, signal, null);
+  }
+
+  /** Asks ahead, or starts the engine's rung if that is all that is left. */
+  void advance(int allowance) {
+    if (rung == null && pipeline != null) {
+      pipeline.advance(allowance);
+    }
+    if (rung == null && source.last() != null && isStuck() && !isFinished()) {
+      openRung();
+    }
+  }
+
+  private boolean isStuck() {
+    return pipeline == null || (pipeline.failure() != null && !bytes.hasRemaining());
+  }
+
+  private void openRung() {
+    close();
+    resuming = remaining > 0;
+    Rung last = requireNonNull(source.last());
+    int from = resuming ? index : index + 1;
+    BlockList all = source.blocks();
+    rung = last.open(from == 0 ? all : all.range(from, all.size()));
+  }
+
+  boolean isFinished() {
+    return failed || (remaining == 0 && index + 1 == source.blocks().size());
+  }
+
+  boolean isOnEnginesRung() {
+    return rung != null;
+  }
+
+  /** Whether the pipeline has the start of the next block, or has failed for good. */
+  boolean hasNextAtHand() {
+    if (rung != null || pipeline == null) {
+      return false;
+    }
+    Layout layout = pipeline.layout();
+    return isStuck()
+        || (layout.known() > index + 1
+            && (bytes.hasRemaining()
+                || pipeline.hasNext()
+                || layout.startOf(index + 2) == layout.startOf(index + 1)));
+  }
+
+  /** Only when the next block is at hand, or on the engine's rung. */
+  void nextBlock() throws IOException {
+    if (rung == null && source.last() != null && isStuck()) {
+      openRung();
+    }
+    index++;
+    if (rung != null) {
+      length = nextOf(rung);
+    } else if (pipeline != null && !isStuck()) {
+      length = pipeline.layout().startOf(index + 1) - pipeline.layout().startOf(index);
+    } else {
+      length = 0;
+      throw fail();
+    }
+    remaining = length;
+  }
+
+  private static long nextOf(BlockStream stream) throws IOException {
+    if (!stream.nextBlock()) {
+      throw new IOException("The engine's own client left a block out");
+    }
+    return stream.remaining();
+  }
+
+  private PeerFailedException fail() {
+    long delivered = length - remaining;
+    failed = true;
+    remaining = 0;
+    return new PeerFailedException(delivered, requireNonNull(requireNonNull(pipeline).failure()));
+  }
+
+  void read(byte[] target, int offset, int count, Pacer pacer) throws IOException {
+    for (int done = 0; done < count; ) {
+      int part = Math.min(count - done, bytes.remaining());
+      if (part > 0) {
+        bytes.get(target, offset + done, part);
+      } else if (rung != null) {
+        part = count - done;
+        resume(rung).read(target, offset + done, part);
+        path = requireNonNull(source.last()).path();
+        counters.bytes(path).add(part);
+      } else {
+        nextPiece(requireNonNull(pipeline), pacer);
+      }
+      done += part;
+      remaining -= part;
+    }
+  }
+
+  private void nextPiece(Pipeline from, Pacer pacer) throws IOException {
+    Piece piece = from.next();
+    if (piece != null) {
+      bytes = piece.result().join().bytes();
+      path = piece.link().path();
+    } else if (source.last() == null && isStuck()) {
+      throw fail();
+    }
+    pacer.pace(piece == null && !isStuck());
+  }
+
+  private BlockStream resume(BlockStream stream) throws IOException {
+    if (resuming) {
+      resuming = false;
+      if (nextOf(stream) != length) {
+        throw new IOException("The block changed its length while it was being read");
+      }
+      byte[] skipped = new byte[SKIP_BYTES];
+      while (stream.remaining() > remaining) {
+        stream.read(skipped, 0, (int) Math.min(SKIP_BYTES, stream.remaining() - remaining));
+      }
+    }
+    return stream;
+  }
+
+  void skipRest(Pacer pacer) throws IOException {
+    byte[] skipped = new byte[(int) Math.min(SKIP_BYTES, remaining)];
+    while (remaining > 0) {
+      read(skipped, 0, (int) Math.min(skipped.length, remaining), pacer);
+    }
+  }
+
+  /** See {@link Fetch#refetch}. */
+  boolean refetch(long left) {
+    remaining = left;
+    bytes = Arrival.NO_BYTES;
+    if (rung == null && pipeline != null) {
+      return pipeline.restartAt(pipeline.layout().startOf(index + 1) - left);
+    }
+    openRung();
+    return false;
+  }
+
+  long heldBytes() {
+    return pipeline == null ? 0 : pipeline.bytesAskedFor() + bytes.capacity();
+  }
+
+  Source source() {
+    return source;
+  }
+
+  int index() {
+    return index;
+  }
+
+  long remaining() {
+    return remaining;
+  }
+
+  TransferPath path() {
+    return path;
+  }
+
+  void close() {
+    bytes = Arrival.NO_BYTES;
+    if (pipeline != null) {
+      pipeline.close();
+    }
+    if (rung != null) {
+      rung.close();
+    }
+  }
+}

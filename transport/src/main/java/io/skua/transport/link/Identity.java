@@ -1,0 +1,4 @@
+package io.skua.transport.link;
+
+/** Who is asking. The secret must not be empty. */
+public record Identity(String application, byte[] secret) {}

@@ -1,0 +1,138 @@
+package io.skua.transport.server;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.FileRegion;
+import io.netty.util.AbstractReferenceCounted;
+import io.skua.transport.block.FileBytes;
+import io.skua.transport.protocol.Message.Reply;
+import io.skua.transport.protocol.MessageWriter;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.GatheringByteChannel;
+import java.nio.channels.WritableByteChannel;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+
+/**
+ * A reply and its piece on their way into a socket: runs of memory by gathering writes, and ranges
+ * of files by {@code sendfile}. Once it is written to a channel, it belongs to the event loop.
+ */
+final class Payload extends AbstractReferenceCounted implements FileRegion {
+  private sealed interface Part {}
+
+  private record InMemory(ByteBuffer bytes) implements Part {}
+
+  private record InFile(FileBytes file, long position, long length) implements Part {}
+
+  private final Deque<Part> parts = new ArrayDeque<>();
+  private long count;
+  private long transferred;
+
+  void add(ByteBuffer bytes) {
+    parts.add(new InMemory(bytes));
+    count += bytes.remaining();
+  }
+
+  void add(FileBytes file, long position, int length) {
+    parts.add(new InFile(file, position, length));
+    count += length;
+  }
+
+  /** Puts the reply in front. */
+  Payload after(Reply reply) {
+    ByteBuf encoded =
+        Unpooled.wrappedBuffer(new byte[64 + 8 * reply.blockLengths().length]).clear();
+    MessageWriter.write(reply, encoded);
+    parts.addFirst(new InMemory(encoded.nioBuffer()));
+    count += encoded.readableBytes();
+    return this;
+  }
+
+  /** Copies the memory that is still to be sent, so that its owner can have it back. */
+  void moveToHeap() {
+    for (int left = parts.size(); left > 0; left--) {
+      Part part = parts.remove();
+      parts.add(
+          part instanceof InMemory run
+              ? new InMemory(ByteBuffer.allocate(run.bytes().remaining()).put(run.bytes()).flip())
+              : part);
+    }
+  }
+
+  @Override
+  public long transferTo(WritableByteChannel socket, long position) throws IOException {
+    long sent;
+    if (parts.element() instanceof InFile range) {
+      sent = range.file().send(range.position(), range.length(), socket);
+      parts.remove();
+      if (sent < range.length()) {
+        parts.addFirst(new InFile(range.file(), range.position() + sent, range.length() - sent));
+      }
+    } else {
+      List<ByteBuffer> runs = new ArrayList<>();
+      for (Part part : parts) {
+        if (!(part instanceof InMemory run)) {
+          break;
+        }
+        runs.add(run.bytes());
+      }
+      sent = ((GatheringByteChannel) socket).write(runs.toArray(ByteBuffer[]::new));
+      while (parts.peek() instanceof InMemory run && !run.bytes().hasRemaining()) {
+        parts.remove();
+      }
+    }
+    transferred += sent;
+    return sent;
+  }
+
+  @Override
+  public long position() {
+    return 0;
+  }
+
+  @Override
+  public long count() {
+    return count;
+  }
+
+  @Override
+  public long transferred() {
+    return transferred;
+  }
+
+  @Override
+  @Deprecated
+  @SuppressWarnings("InlineMeSuggester") // Netty's interface has both spellings.
+  public long transfered() {
+    return transferred;
+  }
+
+  @Override
+  public FileRegion retain() {
+    return retain(1);
+  }
+
+  @Override
+  public FileRegion retain(int increment) {
+    super.retain(increment);
+    return this;
+  }
+
+  @Override
+  public FileRegion touch() {
+    return this;
+  }
+
+  @Override
+  public FileRegion touch(Object hint) {
+    return this;
+  }
+
+  @Override
+  protected void deallocate() {
+    parts.clear();
+  }
+}
