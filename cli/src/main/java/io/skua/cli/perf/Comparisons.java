@@ -7,6 +7,7 @@ import io.skua.transport.block.BlockList;
 import io.skua.transport.memory.Device;
 import io.skua.transport.memory.Slab;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.file.Files;
@@ -129,10 +130,12 @@ final class Comparisons {
 
   private void throughADelay(int plainPort) throws IOException {
     try (Relay toSkua = new Relay(invitation.socketAddress(), ROUND_TRIP);
-        Relay toPlain = new Relay(new InetSocketAddress("127.0.0.1", plainPort), ROUND_TRIP);
+        Relay toPlain =
+            new Relay(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), plainPort), ROUND_TRIP);
         ReducerMeter skua =
             new ReducerMeter(Mode.TCP, new Invitation(invitation.key(), toSkua.address()), false);
-        Socket plain = new Socket("127.0.0.1", toPlain.address().getPort())) {
+        Socket plain = new Socket(InetAddress.getLoopbackAddress(), toPlain.address().getPort())) {
       for (String peer : List.of("new", "known")) {
         skua.read(Messages.run(1, 1, 0, 1));
         String name = "Round trips to the first byte from a " + peer + " peer";

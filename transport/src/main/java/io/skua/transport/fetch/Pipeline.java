@@ -236,7 +236,7 @@ final class Pipeline {
   /** Whether {@link #next} has a piece. */
   boolean hasNext() {
     Piece first = pieces.peek();
-    return first != null && first != survey && first.hasArrived();
+    return first != null && !first.equals(survey) && first.hasArrived();
   }
 
   /** Returns the next piece if it has arrived. It is valid until the next call. */

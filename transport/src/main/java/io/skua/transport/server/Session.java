@@ -26,7 +26,7 @@ import io.skua.transport.protocol.Wire;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.ArrayDeque;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
@@ -63,7 +63,7 @@ final class Session extends SimpleChannelInboundHandler<Message> {
   private final Queue<Request> waiting = new ArrayDeque<>();
 
   /** Each with the tick at which it left. */
-  private final Map<Shipment, Long> underWay = new IdentityHashMap<>();
+  private final Map<Shipment, Long> underWay = new HashMap<>();
 
   private int assembling;
   private int stagingBytes;

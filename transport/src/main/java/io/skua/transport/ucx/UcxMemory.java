@@ -164,7 +164,7 @@ public final class UcxMemory {
       Thread.currentThread().interrupt();
       return;
     }
-    for (Slab slab : bySlab.keySet()) {
+    for (Slab slab : List.copyOf(bySlab.keySet())) {
       Registration registration = bySlab.remove(slab);
       if (registration != null) {
         if (!registration.description().shared()) {
