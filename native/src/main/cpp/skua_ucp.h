@@ -118,6 +118,21 @@ inline int advise(int64_t address, int64_t length, int advice) {
   return madvise(as<void*>(address), length, advice);
 }
 
+// Maps the same shared pages a second time, at a multiple of the alignment. Returns 0 on failure.
+inline int64_t mapAgain(int64_t address, int64_t length, int64_t alignment) {
+  void* room = mmap(nullptr, length + alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (room == MAP_FAILED) return 0;
+  int64_t start = reinterpret_cast<int64_t>(room);
+  int64_t aligned = (start + alignment - 1) & -alignment;
+  void* alias = mremap(as<void*>(address), 0, length, MREMAP_MAYMOVE | MREMAP_FIXED, as<void*>(aligned));
+  if (aligned > start) munmap(room, aligned - start);
+  munmap(as<void*>(aligned + length), start + alignment - aligned);
+  // A failed call may have unmapped its target, which another thread may have taken since.
+  return alias == MAP_FAILED ? 0 : aligned;
+}
+
+inline void unmap(int64_t address, int64_t length) { munmap(as<void*>(address), length); }
+
 inline void setAlarm(int seconds) { alarm(seconds); }
 
 inline bool isLoaded(Bytes name) { return dlopen(text(name), RTLD_LAZY | RTLD_NOLOAD) != nullptr; }

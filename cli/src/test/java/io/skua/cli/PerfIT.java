@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,13 +23,30 @@ class PerfIT {
 
   @Test
   void verifiesEverySizeInEveryMode() throws Exception {
-    try (Launch perf = Launch.start(folder, "perf --millis 2")) {
+    try (Launch perf = Launch.start(folder, "perf --millis 2 get put tcp")) {
       perf.awaitStatus(0);
       assertThat(perf.out())
           .containsPattern("get test, path (shm|rdma)")
           .containsPattern("put test, path (shm|rdma)")
           .contains("tcp test, path tcp");
       assertThat(perf.out().lines().filter(line -> line.endsWith("Pass"))).hasSize(3 * SIZES);
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void comparesWithTheRivalsAndPrintsJson() throws Exception {
+    try (Launch perf = Launch.start(folder, "perf --millis 2 --json --compare tcp")) {
+      perf.awaitStatus(0);
+      JsonNode found = new ObjectMapper().readTree(perf.out());
+
+      assertThat(found.at("/tests/0/sizes")).hasSize(SIZES);
+      assertThat(found.get("comparisons"))
+          .hasSize(5)
+          .allMatch(
+              row -> row.at("/skua/min").asDouble() > 0 && row.at("/theirs/min").asDouble() > 0);
+      assertThat(found.at("/comparisons/0/name").asText()).isEqualTo("shm from files");
+      assertThat(found.get("counts").findValuesAsText("value")).endsWith("4", "1");
     }
   }
 

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.OptionalLong;
 
 /** Skua's own JNI library. It does not link to UCX, so it loads on a host that has none. */
 public final class Binding {
@@ -22,7 +23,9 @@ public final class Binding {
      */
     DROP_PAGES(4),
     /** Map its pages now, so that writing to them takes no faults. */
-    MAP_FOR_WRITING(23);
+    MAP_FOR_WRITING(23),
+    /** Move it into huge pages now, which works for shared memory too. */
+    COLLAPSE(25);
 
     private final int code;
 
@@ -42,6 +45,20 @@ public final class Binding {
     } catch (UcpException e) {
       // The same failure is reported when UCX starts.
     }
+  }
+
+  /**
+   * Maps whole pages of shared memory a second time, at a multiple of the alignment. It is for
+   * memory that came from UCX, so the library is loaded.
+   */
+  public static OptionalLong mapAgain(long address, long length, long alignment) {
+    long alias = Ucp.mapAgain(address, length, alignment);
+    return alias == 0 ? OptionalLong.empty() : OptionalLong.of(alias);
+  }
+
+  /** Undoes {@link #mapAgain}. */
+  public static void unmap(long address, long length) {
+    Ucp.unmap(address, length);
   }
 
   /**

@@ -50,6 +50,10 @@ final class Ucp {
 
   static native int advise(long address, long length, int advice);
 
+  static native long mapAgain(long address, long length, long alignment);
+
+  static native void unmap(long address, long length);
+
   static native void setAlarm(int seconds);
 
   static native boolean isLoaded(byte[] name);

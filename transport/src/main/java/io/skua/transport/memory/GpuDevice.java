@@ -38,7 +38,7 @@ record GpuDevice(MemoryKind kind, Gpu gpu) implements Device {
 
   @Override
   public Runnable pin(Slab host) {
-    long address = host.address();
+    long address = NativeMemory.address(host.bytes());
     try {
       gpu.pin(address, host.size());
       return () -> gpu.unpin(address);

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ReadOnlyBufferException;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -14,37 +15,61 @@ import org.jspecify.annotations.Nullable;
  * owner on a get from unmapped memory, so a slab is freed only when its pool and UCX both let go.
  */
 public final class Slab {
-  private static final long HUGE_PAGE_BYTES = 2 << 20;
+  public static final int HUGE_PAGE_BYTES = 2 << 20;
+
   private static final AtomicLong IDS = new AtomicLong();
 
   private final long id = IDS.incrementAndGet();
   private final AtomicInteger holders = new AtomicInteger(1);
   private final Device device;
   private final long address;
+  private final long cpuAddress;
   private final int size;
   private final Runnable free;
   private final @Nullable ByteBuffer bytes;
   private volatile Runnable unpin = () -> {};
 
   Slab(Device device, long address, int size, Runnable free) {
+    this(device, address, address, size, free);
+  }
+
+  private Slab(Device device, long address, long cpuAddress, int size, Runnable free) {
     this.device = device;
     this.address = address;
+    this.cpuAddress = cpuAddress;
     this.size = size;
     this.free = free;
-    bytes = device.kind() == MemoryKind.HOST ? NativeMemory.view(address, size) : null;
+    bytes = device.kind() == MemoryKind.HOST ? NativeMemory.view(cpuAddress, size) : null;
   }
 
   /** Throws {@link IllegalStateException} if there is no memory. */
   static Slab onHost(int size) {
-    long allocation = NativeMemory.allocate(size + HUGE_PAGE_BYTES);
+    long allocation = NativeMemory.allocate((long) size + HUGE_PAGE_BYTES);
     long address = (allocation + HUGE_PAGE_BYTES - 1) & -HUGE_PAGE_BYTES;
     Binding.advise(address, size, Binding.Advice.HUGE_PAGES);
-    return over(address, size, () -> NativeMemory.free(allocation));
+    return new Slab(Device.host(), address, size, () -> NativeMemory.free(allocation));
   }
 
-  /** Makes a slab of host memory from elsewhere. Its last holder runs {@code free}. */
-  public static Slab over(long address, int size, Runnable free) {
-    return new Slab(Device.host(), address, size, free);
+  /**
+   * Makes a slab of shared memory that UCX has mapped, and that its last holder gives up by {@code
+   * free}. The CPU uses a second mapping, since huge pages need an aligned one and UCX's is not.
+   */
+  public static Slab shared(long address, int size, Runnable free) {
+    OptionalLong aligned =
+        size % HUGE_PAGE_BYTES == 0
+            ? Binding.mapAgain(address, size, HUGE_PAGE_BYTES)
+            : OptionalLong.empty();
+    Runnable both =
+        () -> {
+          aligned.ifPresent(alias -> Binding.unmap(alias, size));
+          free.run();
+        };
+    return new Slab(Device.host(), address, aligned.orElse(address), size, both);
+  }
+
+  /** Tells the kernel about a host slab, as the CPU has it mapped. */
+  public void advise(Binding.Advice advice) {
+    Binding.advise(cpuAddress, size, advice);
   }
 
   /** Never reused within a process, so peers may cache a key under it. */

@@ -5,7 +5,6 @@ import io.skua.transport.memory.Slab;
 import io.skua.ucp.Binding;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 
 /**
@@ -14,38 +13,43 @@ import java.util.Map;
  * is harmless, since the next read brings it back. Any thread may call it.
  */
 public final class ResidentWindow {
-  private static final long LIMIT_BYTES = 32 << 20;
+  /** With one byte that is read, the kernel may map the whole huge page around it. */
+  private static final int PAGE_BYTES = Slab.HUGE_PAGE_BYTES;
 
-  /** With a page that is read, the kernel maps the others of this aligned range. */
-  private static final long FAULT_BYTES = 64 << 10;
+  private static final int MAX_PAGES = (32 << 20) / PAGE_BYTES;
 
-  private final Map<Slab, BitSet> resident = new HashMap<>();
-  private long bytes;
+  private Map<Slab, BitSet> resident = new HashMap<>();
+  private int pages;
 
   /** Says that a region of a mapped slab, which the caller holds, is about to be read. */
   public void touch(Region region) {
-    long start = region.slab().address() / FAULT_BYTES;
-    int from = (int) (region.address() / FAULT_BYTES - start);
-    int to = (int) ((region.address() + region.length() - 1) / FAULT_BYTES - start) + 1;
-    List<Slab> dropped = List.of();
+    int from = region.offset() / PAGE_BYTES;
+    int to = (region.offset() + region.length() - 1) / PAGE_BYTES + 1;
+    Map<Slab, BitSet> dropped = Map.of();
     synchronized (this) {
-      if (bytes > LIMIT_BYTES) {
-        dropped = List.copyOf(resident.keySet());
-        resident.clear();
-        bytes = 0;
+      BitSet known = resident.get(region.slab());
+      if (known != null && known.nextClearBit(from) >= to) {
+        return;
       }
-      BitSet ranges = resident.computeIfAbsent(region.slab(), slab -> new BitSet());
-      for (int range = ranges.nextClearBit(from); range < to; range = ranges.nextClearBit(range)) {
-        ranges.set(range);
-        bytes += FAULT_BYTES;
+      if (pages >= MAX_PAGES) {
+        dropped = resident;
+        resident = new HashMap<>();
+        pages = 0;
       }
+      BitSet touched = resident.computeIfAbsent(region.slab(), slab -> new BitSet());
+      pages -= touched.cardinality();
+      touched.set(from, to);
+      pages += touched.cardinality();
     }
-    for (Slab slab : dropped) {
-      // The address of one that has been unmapped may now be anybody's private memory.
-      if (slab.tryRetain()) {
-        Binding.advise(slab.address(), slab.size(), Binding.Advice.DROP_PAGES);
-        slab.release();
-      }
+    dropped.keySet().forEach(ResidentWindow::drop);
+  }
+
+  /** All of the slab, so that a page which was read just after it was last dropped goes too. */
+  private static void drop(Slab slab) {
+    // The address of one that has been unmapped may now be anybody's private memory.
+    if (slab.tryRetain()) {
+      slab.advise(Binding.Advice.DROP_PAGES);
+      slab.release();
     }
   }
 }

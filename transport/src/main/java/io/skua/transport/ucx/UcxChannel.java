@@ -89,7 +89,7 @@ public final class UcxChannel implements AutoCloseable {
       key.close();
       return Optional.empty();
     }
-    return Optional.of(Slab.over(local.getAsLong(), slab.size(), () -> driver.dispose(key)));
+    return Optional.of(Slab.shared(local.getAsLong(), slab.size(), () -> driver.dispose(key)));
   }
 
   /** Where an extent lies in this process, or null. The caller must release the region's slab. */

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.skua.transport.memory.Device;
 import io.skua.transport.memory.Region;
 import io.skua.transport.memory.Slab;
 import io.skua.transport.protocol.Message.Extent;
@@ -78,7 +79,9 @@ public final class UcxMemory {
           new RemoteSlab(slab.id(), memory.packKey(), slab.address(), slab.size(), shared);
       bySlab.put(slab, new Registration(memory, remote));
     } catch (UcpException e) {
-      memory.close();
+      if (!shared) {
+        memory.close();
+      }
       throw e;
     }
     slab.retain();
@@ -101,12 +104,28 @@ public final class UcxMemory {
                 memory.close();
                 leaveContext();
               };
-          Slab slab = Slab.over(memory.address(), bytes, free);
-          add(slab, memory, true);
+          Slab slab = Slab.shared(memory.address(), bytes, free);
           contextUsers.incrementAndGet();
-          Binding.advise(slab.address(), bytes, Binding.Advice.MAP_FOR_WRITING);
+          try {
+            requireOneMemory(slab);
+            add(slab, memory, true);
+          } catch (IOException e) {
+            slab.release();
+            throw e;
+          }
+          // A reader pays for each page that it touches, so huge ones nearly double its speed.
+          slab.advise(Binding.Advice.COLLAPSE);
+          slab.advise(Binding.Advice.MAP_FOR_WRITING);
           return slab;
         });
+  }
+
+  /** Before Linux 4.14, mapping private memory again gives other memory instead of an error. */
+  private static void requireOneMemory(Slab slab) throws IOException {
+    slab.bytes().putLong(0, slab.id());
+    if (Device.host().adopt(slab.address(), Long.BYTES).bytes().getLong(0) != slab.id()) {
+      throw new IOException("UCX did not allocate shared memory. Unset UCX_ALLOC_PRIO");
+    }
   }
 
   /** Frees a slab from {@link #allocateShared} that no peer was ever told of. */

@@ -32,8 +32,8 @@ public final class OutputStore implements BlockSource, AutoCloseable {
   private final boolean onGpu;
   private final Budget indexBytes =
       new Budget(Runtime.getRuntime().maxMemory() / HEAP_SHARE_DIVISOR);
-  private final Budget openFiles = new Budget(openFileLimit());
-  private final Budget openSpills = new Budget(openFileLimit());
+  private final Budget openFiles;
+  private final Budget openSpills;
   private final IntObjectHashMap<ShuffleOutputs> shuffles = new IntObjectHashMap<>();
   private final Usage usage = new Usage();
   private final Janitor janitor;
@@ -43,6 +43,13 @@ public final class OutputStore implements BlockSource, AutoCloseable {
 
   /** Takes over an arena, which may be on a GPU. */
   public OutputStore(ShuffleFiles files, Arena arena, boolean onGpu, boolean othersReadFiles) {
+    this(files, arena, onGpu, othersReadFiles, openFileLimit());
+  }
+
+  OutputStore(
+      ShuffleFiles files, Arena arena, boolean onGpu, boolean othersReadFiles, long maxOpenFiles) {
+    openFiles = new Budget(maxOpenFiles);
+    openSpills = new Budget(maxOpenFiles);
     this.onGpu = onGpu;
     this.othersReadFiles = othersReadFiles;
     this.files = files;

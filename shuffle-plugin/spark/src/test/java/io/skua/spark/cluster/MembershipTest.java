@@ -18,6 +18,10 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -26,6 +30,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import scala.Option;
 
 class MembershipTest {
   private static JavaSparkContext spark;
@@ -107,6 +113,28 @@ class MembershipTest {
       join("port", other.getLocalPort());
 
       assertThat(membership.descriptor().port()).isZero();
+    }
+  }
+
+  /** The kernel drops the packets for a port whose queue of connections is full. */
+  @Test
+  @Timeout(60)
+  void unreachableHostsDoNotHoldUpTheDiscoveryOfAnother() throws Exception {
+    join("timeout", "1h");
+    InetAddress loopback = InetAddress.getLoopbackAddress();
+    try (ServerSocket full = new ServerSocket(0, 1, loopback);
+        Socket first = new Socket(loopback, full.getLocalPort());
+        Socket second = new Socket(loopback, first.getPort())) {
+      List<CompletableFuture<Void>> stuck = new ArrayList<>();
+      for (int i = 0; i < 40; i++) {
+        BlockManagerId id =
+            BlockManagerId.apply("gone-" + i, "127.0.0.1", second.getPort(), Option.empty());
+        stuck.add(membership.peer(id).retryNow());
+      }
+
+      membership.peer(env.blockManager().blockManagerId()).retryNow().get();
+
+      assertThat(stuck).noneMatch(CompletableFuture::isDone);
     }
   }
 

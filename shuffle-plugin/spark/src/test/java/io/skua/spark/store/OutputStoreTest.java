@@ -5,6 +5,7 @@ import static io.skua.spark.Shuffle.digests;
 import static io.skua.spark.Shuffle.mapId;
 import static io.skua.spark.Shuffle.values;
 import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -16,6 +17,7 @@ import io.skua.spark.Task;
 import io.skua.transport.block.BlockList;
 import io.skua.transport.block.Item;
 import io.skua.transport.block.LocalBlocks;
+import io.skua.transport.memory.Arena;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -157,6 +159,29 @@ class OutputStoreTest {
       assertThat(store.arena().used()).isPositive();
     }
     assertThat(store.arena().used()).isZero();
+  }
+
+  @Test
+  void closesTheFilesOfAnIdleShuffleWhenNoMoreMayStayOpen() throws IOException {
+    try (OutputStore small = new OutputStore(store.files(), new Arena(0), false, false, 1)) {
+      Shuffle idle = new Shuffle(ROWS.serializer(), 3);
+      Shuffle busy = new Shuffle(ROWS.serializer(), 3);
+      idle.write(small, ROWS, VALUES.subList(0, 3));
+      busy.write(small, ROWS, VALUES.subList(0, 3));
+      idle.readAll(small);
+      assertThat(small.shuffle(idle.id()).mapIds(FileOutput.class)).hasSize(1);
+
+      // Sooner than files are closed for being idle alone.
+      await()
+          .atMost(9, SECONDS)
+          .until(
+              () -> {
+                busy.readAll(small);
+                return !small.shuffle(busy.id()).mapIds(FileOutput.class).isEmpty();
+              });
+
+      assertThat(small.shuffle(idle.id()).mapIds(FileOutput.class)).isEmpty();
+    }
   }
 
   @Test
