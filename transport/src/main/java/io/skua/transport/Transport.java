@@ -46,7 +46,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -63,6 +65,12 @@ public final class Transport implements AutoCloseable {
   private static final int MAX_SERVER_LOOPS = 8;
 
   private static final int MAX_READERS = 16;
+
+  /**
+   * How many times its staging memory a server may copy to the heap for readers that stand still.
+   */
+  private static final int LAPSED_POOLS = 4;
+
   private static final int PAGE_BYTES = 8192;
 
   /** Netty's chunks are a page shifted by this: 1 MiB, rather than its default of 4. */
@@ -195,6 +203,7 @@ public final class Transport implements AutoCloseable {
             pattern,
             prepare(staging, settings.access() == Access.GET),
             staging,
+            new Semaphore(LAPSED_POOLS * staging.capacity()),
             readers,
             new PeerLimit(settings),
             settings.timeout()));
@@ -298,6 +307,7 @@ public final class Transport implements AutoCloseable {
 
   /** Whether, after {@link #close}, no thread is left that could touch a block or a target. */
   public boolean hasEnded() {
-    return ucx.hasEnded() && readers.isTerminated();
+    return ucx.hasEnded()
+        && Stream.of(readers, clientLoops, serverLoops).allMatch(ExecutorService::isTerminated);
   }
 }

@@ -125,10 +125,11 @@ final class LadderTest {
       shared.freezeUcx();
       assertEndsOnTcp(reading, via);
       assertThat(peer.status().reason()).startsWith("UCX failed").contains("3000 ms");
+      assertThat(via == Via.GET || reader.buffersRetired() > 0).as("puts may yet land").isTrue();
     } finally {
       shared.thawUcx();
     }
-    Node.eventually().until(() -> (reader.buffersRetired() > 0) == (via == Via.PUT));
+    Node.eventually().until(() -> via == Via.PUT || reader.buffersRetired() == 0);
     // The owner now answers what the reader gave up, and none of it may reach these bytes.
     assertThat(reader.readAll(peer, BLOCKS)).isEqualTo(BYTES);
     peer.retryNow().join();

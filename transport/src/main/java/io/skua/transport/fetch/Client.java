@@ -23,7 +23,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +52,7 @@ public final class Client {
 
   /** Makes a client for a process that has no peers, whose sources are all on engines' rungs. */
   public static Client withoutPeers(Counters counters) {
-    Patience none = new Patience(Duration.ZERO, Duration.ZERO);
+    Patience none = new Patience(Duration.ZERO, Duration.ZERO, 0);
     return new Client(null, none, new Pool(0, Runnable::run), 0, counters);
   }
 
@@ -65,22 +65,23 @@ public final class Client {
    */
   public Peer peer(
       String name, String description, Supplier<CompletableFuture<InetSocketAddress>> locator) {
-    return ladder(description, List.of(this::openUcx, tcp(name, locator)));
+    return ladder(
+        description, List.of(ucx(links().ucx()::open), tcp(name, locator)), patience.neededRungs());
   }
 
   /** The same, for blocks that are to land in the caller's own memory. */
   public Placer placer(String name, InetSocketAddress address) {
     Dialer direct =
-        (lowest, late) ->
-            links().ucx().openDirect(links().tcp(), name, connection(lowest), links().trial());
+        ucx(lowest -> links().ucx().openDirect(links().tcp(), name, lowest, links().trial()));
     List<Dialer> dialers =
-        List.of(direct, this::openUcx, tcp(name, () -> completedFuture(address)));
-    return new Placer(this, ladder(address.toString(), dialers), address);
+        List.of(direct, ucx(links().ucx()::open), tcp(name, () -> completedFuture(address)));
+    // It has no rung below TCP.
+    return new Placer(this, ladder(address.toString(), dialers, 1), address);
   }
 
-  private Peer ladder(String description, List<Dialer> dialers) {
+  private Peer ladder(String description, List<Dialer> dialers, int neededRungs) {
     PathLog log = new PathLog(description, counters, warnedOf);
-    return new Peer(dialers, System::nanoTime, links().loops(), log);
+    return new Peer(dialers, neededRungs, System::nanoTime, links().loops(), log);
   }
 
   private Dialer tcp(String name, Supplier<CompletableFuture<InetSocketAddress>> locator) {
@@ -88,15 +89,14 @@ public final class Client {
         locator.get().thenCompose(at -> links().tcp().connect(name, at, patience.forTcp(), late));
   }
 
-  private CompletableFuture<Link> openUcx(@Nullable Link lowest, Consumer<String> late) {
+  private Dialer ucx(Function<Connection, CompletableFuture<Link>> open) {
     long millis = patience.forUcx().toMillis();
     String why = "UCX was not ready within " + millis + " ms, and is still being tried";
-    Future<?> alarm = links().loops().schedule(() -> late.accept(why), millis, MILLISECONDS);
-    return links().ucx().open(connection(lowest)).whenComplete((link, e) -> alarm.cancel(false));
-  }
-
-  private static Connection connection(@Nullable Link lowest) {
-    return (Connection) requireNonNull(lowest);
+    return (lowest, late) -> {
+      Future<?> alarm = links().loops().schedule(() -> late.accept(why), millis, MILLISECONDS);
+      return open.apply((Connection) requireNonNull(lowest))
+          .whenComplete((link, e) -> alarm.cancel(false));
+    };
   }
 
   private Links links() {

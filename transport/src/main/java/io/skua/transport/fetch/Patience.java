@@ -1,6 +1,5 @@
 package io.skua.transport.fetch;
 
-import io.skua.transport.config.Requirement;
 import io.skua.transport.config.TransferPath;
 import java.time.Duration;
 import java.util.Collections;
@@ -11,8 +10,10 @@ import java.util.List;
  * one, while the better one is opened in the background.
  *
  * @param forTcp how long Skua's port may leave a request to connect unanswered
+ * @param neededRungs how many of Skua's rungs, from TCP up, a task fails without. It waits for
+ *     those whenever they are being opened.
  */
-public record Patience(Duration forTcp, Duration forUcx) {
+public record Patience(Duration forTcp, Duration forUcx, int neededRungs) {
   /** It outlasts one lost packet, which the kernel sends again after a second. */
   private static final Duration MOMENT = Duration.ofMillis(1500);
 
@@ -23,8 +24,11 @@ public record Patience(Duration forTcp, Duration forUcx) {
   public static Patience of(TransferPath required, Duration timeout) {
     Duration earnest = timeout.multipliedBy(2);
     Duration brief = Collections.max(List.of(MOMENT, timeout.dividedBy(MOMENTS_IN_A_TIMEOUT)));
-    return new Patience(
-        required == TransferPath.STOCK ? MOMENT : earnest,
-        Requirement.isMet(required, TransferPath.TCP, false) ? brief : earnest);
+    if (required == TransferPath.STOCK) {
+      return new Patience(MOMENT, brief, 0);
+    }
+    return required == TransferPath.TCP
+        ? new Patience(earnest, brief, 1)
+        : new Patience(earnest, earnest, 2);
   }
 }

@@ -16,6 +16,8 @@ import io.skua.transport.protocol.Message.Answer;
 import io.skua.transport.protocol.Message.Delivery;
 import io.skua.transport.protocol.Message.Extent;
 import io.skua.transport.protocol.Message.Lapsed;
+import io.skua.transport.protocol.Message.Ping;
+import io.skua.transport.protocol.Message.Pong;
 import io.skua.transport.protocol.Message.Refusal;
 import io.skua.transport.protocol.Message.Reply;
 import io.skua.transport.protocol.Message.Request;
@@ -215,7 +217,10 @@ public final class Connection extends SimpleChannelInboundHandler<Object> implem
       return false;
     }
     long limit = Ticker.ticksIn(timeout);
-    if (ticks - heardAtTick > limit) {
+    if (ticks - heardAtTick == limit / 2) {
+      // A peer that is waiting for its disk, or for its UCX to start, is not silent.
+      ask(Ping::new, Pong.class);
+    } else if (ticks - heardAtTick > limit) {
       fail(new Stalled("no answer within " + timeout.toMillis() + " ms"));
     } else if (ticks - open.values().iterator().next().askedAtTick > LONG_TIMEOUTS * limit) {
       fail(new Stalled("no answer within " + LONG_TIMEOUTS * timeout.toMillis() + " ms"));

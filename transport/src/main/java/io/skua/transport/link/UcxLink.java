@@ -252,9 +252,12 @@ public final class UcxLink implements Link {
         .thenCompose(
             done -> {
               try {
-                return connection
-                    .request(ask, Delivery.PUT, List.of(driver.memory().extentOf(buffer)))
-                    .exceptionally(UcxLink::unacknowledged);
+                CompletableFuture<Reply> put =
+                    connection
+                        .request(ask, Delivery.PUT, List.of(driver.memory().extentOf(buffer)))
+                        .exceptionally(UcxLink::unacknowledged);
+                // It gets longer than a get, since it includes the owner's reading.
+                return watched(put, true, shared.timeout().toMillis() / 2);
               } catch (IOException e) {
                 return failedFuture(e);
               }
@@ -276,14 +279,13 @@ public final class UcxLink implements Link {
    * peer is pinged over TCP. It has stalled only if it is as late again after the answer, so a
    * pause of either process is not held against UCX.
    */
-  <T> CompletableFuture<T> watched(CompletableFuture<T> work, boolean writes) {
+  private <T> CompletableFuture<T> watched(CompletableFuture<T> work, boolean writes, long millis) {
     EventLoop loop = connection.loop();
     if (work.isDone() && loop.inEventLoop()) {
       return work;
     }
     CompletableFuture<T> result = new CompletableFuture<>();
-    long millis = shared.patience().toMillis();
-    Runnable giveUp = () -> giveUp(work, writes, result);
+    Runnable giveUp = () -> giveUp(work, writes, result, millis);
     Runnable ping =
         () ->
             connection
@@ -307,13 +309,17 @@ public final class UcxLink implements Link {
     return result;
   }
 
-  private void giveUp(CompletableFuture<?> work, boolean writes, CompletableFuture<?> result) {
+  private <T> CompletableFuture<T> watched(CompletableFuture<T> work, boolean writes) {
+    return watched(work, writes, shared.patience().toMillis());
+  }
+
+  private void giveUp(
+      CompletableFuture<?> work, boolean writes, CompletableFuture<?> result, long millis) {
     if (work.isDone()) {
       return;
     }
     close();
-    Stalled stall =
-        new Stalled("a UCX transfer took over " + 2 * shared.patience().toMillis() + " ms");
+    Stalled stall = new Stalled("a UCX transfer took over " + 2 * millis + " ms");
     CompletableFuture<Void> safe = new CompletableFuture<>();
     work.whenComplete(
         (value, failure) -> {

@@ -48,16 +48,23 @@ public final class Peer {
 
   private final List<Rung> rungs;
   private final Rung lowest;
+  private final List<Rung> needed;
   private final LongSupplier clock;
   private final Executor loop;
   private final PathLog log;
   private final AtomicInteger bytesInFlight = new AtomicInteger();
   private CompletableFuture<Void> change = new CompletableFuture<>();
 
-  /** Nothing connects until it is used. Dialers and waiters run on {@code loop}, outside locks. */
-  public Peer(List<Dialer> dialers, LongSupplier nanoClock, Executor loop, PathLog log) {
+  /**
+   * Nothing connects until it is used. Dialers and waiters run on {@code loop}, outside locks.
+   *
+   * @param neededRungs how many rungs, from the lowest up, a fetch cannot do without
+   */
+  public Peer(
+      List<Dialer> dialers, int neededRungs, LongSupplier nanoClock, Executor loop, PathLog log) {
     rungs = dialers.stream().map(Rung::new).toList();
     lowest = rungs.get(rungs.size() - 1);
+    needed = rungs.subList(rungs.size() - neededRungs, rungs.size());
     this.clock = nanoClock;
     this.loop = loop;
     this.log = log;
@@ -90,12 +97,12 @@ public final class Peer {
       String why = rung.link.explain(new IOException("the peer closed the connection"));
       drop(rung, rung.standing.lost(now, why));
     }
+    if (rung.standing.isDue(now)) {
+      rung.standing = rung.standing.opening(needed.contains(rung));
+      dial(rung, lowest.link);
+    }
     if (rung.link != null) {
       return new Use(rung.link);
-    }
-    if (rung.standing.isDue(now)) {
-      rung.standing = rung.standing.opening();
-      dial(rung, lowest.link);
     }
     return rung.standing.phase() == Standing.Phase.AWAITED
         ? new Wait(change)

@@ -42,9 +42,9 @@ record Standing(Phase phase, long since, long pauseNanos, boolean carried, Strin
     return phase == Phase.AWAITED || phase == Phase.PROBING;
   }
 
-  /** Only a first attempt holds tasks up. */
-  Standing opening() {
-    return in(phase == Phase.UNTRIED ? Phase.AWAITED : Phase.PROBING, reason);
+  /** Only a first attempt holds tasks up, unless they would fail without this rung. */
+  Standing opening(boolean needed) {
+    return in(needed || phase == Phase.UNTRIED ? Phase.AWAITED : Phase.PROBING, reason);
   }
 
   /** The attempt has used up the tasks' patience. */

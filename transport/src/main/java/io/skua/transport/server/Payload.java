@@ -23,7 +23,7 @@ import java.util.List;
 final class Payload extends AbstractReferenceCounted implements FileRegion {
   private sealed interface Part {}
 
-  private record InMemory(ByteBuffer bytes) implements Part {}
+  private record InMemory(ByteBuffer bytes, boolean staged) implements Part {}
 
   private record InFile(FileBytes file, long position, long length) implements Part {}
 
@@ -31,8 +31,8 @@ final class Payload extends AbstractReferenceCounted implements FileRegion {
   private long count;
   private long transferred;
 
-  void add(ByteBuffer bytes) {
-    parts.add(new InMemory(bytes));
+  void add(ByteBuffer bytes, boolean staged) {
+    parts.add(new InMemory(bytes, staged));
     count += bytes.remaining();
   }
 
@@ -46,18 +46,19 @@ final class Payload extends AbstractReferenceCounted implements FileRegion {
     ByteBuf encoded =
         Unpooled.wrappedBuffer(new byte[64 + 8 * reply.blockLengths().length]).clear();
     MessageWriter.write(reply, encoded);
-    parts.addFirst(new InMemory(encoded.nioBuffer()));
+    parts.addFirst(new InMemory(encoded.nioBuffer(), false));
     count += encoded.readableBytes();
     return this;
   }
 
-  /** Copies the memory that is still to be sent, so that its owner can have it back. */
+  /** Copies the staged bytes that are still to be sent, so that the pool can have its buffer. */
   void moveToHeap() {
     for (int left = parts.size(); left > 0; left--) {
       Part part = parts.remove();
       parts.add(
-          part instanceof InMemory run
-              ? new InMemory(ByteBuffer.allocate(run.bytes().remaining()).put(run.bytes()).flip())
+          part instanceof InMemory run && run.staged()
+              ? new InMemory(
+                  ByteBuffer.allocate(run.bytes().remaining()).put(run.bytes()).flip(), false)
               : part);
     }
   }

@@ -17,6 +17,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
 
 /** Listens for readers. Closing the event loops ends it. */
 public final class Server {
@@ -24,6 +25,7 @@ public final class Server {
    * What the connections of one server share.
    *
    * @param name what clients must call this server, so that one at a reused address is told apart
+   * @param lapsedBytes a permit for each staged byte that may be under way without its buffer
    * @param readers the threads that may wait for a disk
    */
   public record Context(
@@ -32,6 +34,7 @@ public final class Server {
       DevicePattern pattern,
       CompletableFuture<Ucx.Started> ucx,
       Pool staging,
+      Semaphore lapsedBytes,
       Executor readers,
       PeerLimit peers,
       Duration timeout) {}

@@ -178,6 +178,7 @@ final class Session extends SimpleChannelInboundHandler<Message> {
     underWay.remove(shipment);
     progressAtTick = ticks;
     stagingBytes -= shipment.stagedBytes();
+    server.lapsedBytes().release(shipment.hasLapsed() ? shipment.stagedBytes() : 0);
     shipment.close();
     if (failure != null) {
       refuse(request, true, failure);
@@ -194,8 +195,8 @@ final class Session extends SimpleChannelInboundHandler<Message> {
     if (server.staging().hasWaiters()) {
       underWay.forEach(
           (shipment, since) -> {
-            if (ticks - since > STAGING_TICKS) {
-              shipment.surrenderStaging();
+            if (ticks - since > STAGING_TICKS && !shipment.hasLapsed()) {
+              takeStagingBack(shipment);
             }
           });
     }
@@ -203,6 +204,15 @@ final class Session extends SimpleChannelInboundHandler<Message> {
       channel.close();
     }
     return assembling + underWay.size() > 0;
+  }
+
+  /** With too many readers standing still, even their copies on the heap are too dear. */
+  private void takeStagingBack(Shipment shipment) {
+    if (server.lapsedBytes().tryAcquire(shipment.stagedBytes())) {
+      shipment.surrenderStaging();
+    } else {
+      channel.close();
+    }
   }
 
   private void refuse(Request request, boolean ucxFailed, Throwable failure) {

@@ -144,7 +144,7 @@ final class Shipment implements ByteSink, AutoCloseable {
       slab.read(offset, reserve(length));
     } else {
       endStagedRun();
-      add(new Region(slab, offset, length));
+      add(new Region(slab, offset, length), false);
       usedInPlace = true;
     }
   }
@@ -173,15 +173,15 @@ final class Shipment implements ByteSink, AutoCloseable {
   private void endStagedRun() {
     if (staging != null && stagedEnd > stagedStart) {
       Region all = staging.region();
-      add(new Region(all.slab(), all.offset() + stagedStart, stagedEnd - stagedStart));
+      add(new Region(all.slab(), all.offset() + stagedStart, stagedEnd - stagedStart), true);
       stagedStart = stagedEnd;
     }
   }
 
-  private void add(Region region) {
+  private void add(Region region, boolean isStaged) {
     regions.add(region);
     if (request.delivery() == Delivery.STREAM) {
-      payload.add(region.view());
+      payload.add(region.view(), isStaged);
     }
   }
 

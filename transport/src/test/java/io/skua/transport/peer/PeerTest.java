@@ -86,9 +86,12 @@ final class PeerTest {
   private final Queue<Runnable> loop = new ArrayDeque<>();
   private final Counters counters = new Counters();
   private long now = -5;
-  private final Peer peer =
-      new Peer(
-          List.of(ucx, tcp), () -> now, loop::add, new PathLog("peer", counters, new HashSet<>()));
+  private Peer peer = needing(0);
+
+  private Peer needing(int rungs) {
+    PathLog log = new PathLog("peer", counters, new HashSet<>());
+    return new Peer(List.of(ucx, tcp), rungs, () -> now, loop::add, log);
+  }
 
   /** Each event is a rung and what happens to it, or a number of seconds that pass. */
   private void play(String events) {
@@ -165,12 +168,33 @@ final class PeerTest {
     assertThat(peer.status().reason()).isEqualTo(reason);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "1, tcp refused; 0.5 s, stock",
+    "1, tcp refused; 3600 s, wait",
+    "1, tcp opens; ucx refused; 3600 s, tcp",
+    "2, tcp opens; ucx refused; 3600 s, wait"
+  })
+  void aRungThatIsNeededIsWaitedForAfterAnOldFailureToo(int rungs, String events, String choice) {
+    peer = needing(rungs);
+    play(events);
+    assertThat(choose()).isEqualTo(choice);
+  }
+
+  @Test
+  void aLinkThatOpensAtOnceIsUsedAtOnce() {
+    Dialer instant = (lowest, late) -> completedFuture(new FakeLink(TransferPath.TCP));
+    PathLog log = new PathLog("peer", counters, new HashSet<>());
+    assertThat(new Peer(List.of(instant), 0, () -> now, Runnable::run, log).choose())
+        .isInstanceOf(Peer.Use.class);
+  }
+
   @Test
   void thePauseDoublesUpToAMinuteAndRealBytesEndThat() {
     Standing standing = Standing.FRESH;
     List<Long> seconds = new ArrayList<>();
     for (int i = 0; i < 8; i++) {
-      standing = standing.opening().failed(0, "no");
+      standing = standing.opening(false).failed(0, "no");
       seconds.add(NANOSECONDS.toSeconds(standing.pauseNanos()));
     }
     assertThat(seconds).containsExactly(1L, 2L, 4L, 8L, 16L, 32L, 60L, 60L);

@@ -8,60 +8,47 @@ import io.skua.transport.protocol.Failures;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.Proxy;
-import java.net.Socket;
+import java.nio.channels.AsynchronousSocketChannel;
+import java.nio.channels.CompletionHandler;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
 import org.apache.spark.network.shuffle.BlockStoreClient;
+import org.apache.spark.network.util.JavaUtils;
 import org.apache.spark.storage.BlockManagerId;
 
 /** Finds another executor's Skua port, by fetching its {@link Descriptor}. */
 final class Discovery implements AutoCloseable {
 
+  private static final int THREADS = 64;
+
   private final BlockStoreClient spark;
   private final Duration timeout;
 
-  /**
-   * Spark's client, like the name service, makes its caller wait while it connects. So each peer
-   * that is being located has a thread, and one that is unreachable holds up no other.
-   */
-  private final ExecutorService threads =
+  /** Spark's client, like the name service, makes its caller wait while it connects. */
+  private final ThreadPoolExecutor threads =
       new ThreadPoolExecutor(
-          0,
-          Integer.MAX_VALUE,
+          THREADS,
+          THREADS,
           1,
           SECONDS,
-          new SynchronousQueue<>(),
+          new LinkedBlockingQueue<>(),
           new DefaultThreadFactory("skua-discovery", true));
 
   Discovery(BlockStoreClient spark, Duration timeout) {
     this.spark = spark;
     this.timeout = timeout;
+    threads.allowCoreThreadTimeOut(true);
   }
 
   CompletableFuture<InetSocketAddress> locate(BlockManagerId peer) {
-    CompletableFuture<InetSocketAddress> result = new CompletableFuture<>();
-    threads.execute(
-        () -> {
-          try {
-            knock(peer);
-            spark.fetchBlocks(
-                peer.host(),
-                peer.port(),
-                peer.executorId(),
-                new String[] {Descriptor.blockOf(peer.executorId()).name()},
-                new Listener(peer.executorId(), InetAddress.getByName(peer.host()), result),
-                null);
-          } catch (IOException | RuntimeException e) {
-            result.completeExceptionally(e);
-          }
-        });
-    return result
+    return CompletableFuture.supplyAsync(
+            () -> new InetSocketAddress(peer.host(), peer.port()), threads)
+        .thenCompose(this::knock)
+        .thenComposeAsync(host -> ask(peer, host), threads)
         .orTimeout(timeout.toMillis(), MILLISECONDS)
         .exceptionallyCompose(
             failure ->
@@ -70,11 +57,47 @@ final class Discovery implements AutoCloseable {
                         "cannot learn its Skua port: " + Failures.describe(failure), failure)));
   }
 
-  /** Spark's client would retry a dead peer for 15 s here, and as long again on the last rung. */
-  private void knock(BlockManagerId peer) throws IOException {
-    try (Socket socket = new Socket(Proxy.NO_PROXY)) {
-      socket.connect(new InetSocketAddress(peer.host(), peer.port()), (int) timeout.toMillis());
+  /**
+   * Connects without a thread, so that unreachable hosts hold up no other. Spark's client would
+   * also retry a dead peer for 15 s here, and as long again on the last rung.
+   */
+  private CompletableFuture<InetAddress> knock(InetSocketAddress address) {
+    CompletableFuture<InetAddress> answered = new CompletableFuture<>();
+    try {
+      AsynchronousSocketChannel socket = AsynchronousSocketChannel.open();
+      answered
+          .orTimeout(timeout.toMillis(), MILLISECONDS)
+          .whenComplete((host, failure) -> JavaUtils.closeQuietly(socket));
+      socket.connect(
+          address,
+          address.getAddress(),
+          new CompletionHandler<Void, InetAddress>() {
+            @Override
+            public void completed(Void nothing, InetAddress host) {
+              answered.complete(host);
+            }
+
+            @Override
+            public void failed(Throwable failure, InetAddress host) {
+              answered.completeExceptionally(failure);
+            }
+          });
+    } catch (IOException | RuntimeException e) {
+      answered.completeExceptionally(e);
     }
+    return answered;
+  }
+
+  private CompletableFuture<InetSocketAddress> ask(BlockManagerId peer, InetAddress host) {
+    CompletableFuture<InetSocketAddress> result = new CompletableFuture<>();
+    spark.fetchBlocks(
+        peer.host(),
+        peer.port(),
+        peer.executorId(),
+        new String[] {Descriptor.blockOf(peer.executorId()).name()},
+        new Listener(peer.executorId(), host, result),
+        null);
+    return result;
   }
 
   private record Listener(

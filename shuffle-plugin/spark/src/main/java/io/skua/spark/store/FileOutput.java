@@ -52,7 +52,12 @@ final class FileOutput extends MapOutput {
 
   @Override
   public void read(int part, long position, int length, ByteSink sink) throws IOException {
-    data.giveTo(sink, position, length);
+    if (offsets == null) {
+      // Its files are open beyond the store's limit, so they must not wait for a slow reader.
+      data.read(position, sink.reserve(length));
+    } else {
+      data.giveTo(sink, position, length);
+    }
   }
 
   @Override

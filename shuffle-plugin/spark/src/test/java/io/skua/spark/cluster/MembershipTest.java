@@ -126,7 +126,7 @@ class MembershipTest {
         Socket first = new Socket(loopback, full.getLocalPort());
         Socket second = new Socket(loopback, first.getPort())) {
       List<CompletableFuture<Void>> stuck = new ArrayList<>();
-      for (int i = 0; i < 40; i++) {
+      for (int i = 0; i < 100; i++) {
         BlockManagerId id =
             BlockManagerId.apply("gone-" + i, "127.0.0.1", second.getPort(), Option.empty());
         stuck.add(membership.peer(id).retryNow());
