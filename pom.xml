@@ -31,7 +31,9 @@
     <hadoop.oldest.version>3.4.3</hadoop.oldest.version>
     <hadoop.newest.version>3.5.0</hadoop.newest.version>
     <hadoop.examples.version>3.4.2</hadoop.examples.version>
-    <hadoop.jvm.options>-Xmx1g --add-opens=java.base/java.lang=ALL-UNNAMED</hadoop.jvm.options>
+    <!-- The quick tests end before the optimizing compiler would pay. The profile "full" has it. -->
+    <test.jit>-XX:TieredStopAtLevel=1</test.jit>
+    <hadoop.jvm.options>${test.jit} -Xmx1g --add-opens=java.base/java.lang=ALL-UNNAMED</hadoop.jvm.options>
     <hadoop.test.jvm>${maven.multiModuleProjectDirectory}/bin/isolated/bin/java</hadoop.test.jvm>
     <javacpp.version>1.5.14</javacpp.version>
     <netty.version>4.1.141.Final</netty.version>
@@ -42,6 +44,7 @@
     <errorprone.options>-Xep:FutureReturnValueIgnored:OFF -Xep:ArrayRecordComponent:OFF</errorprone.options>
     <!-- What Spark's own launcher opens. -->
     <spark.jvm.options>
+      ${test.jit} -XX:ReservedCodeCacheSize=256m
       --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED
       --add-opens=java.base/java.io=ALL-UNNAMED --add-opens=java.base/java.net=ALL-UNNAMED
       --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED
@@ -289,6 +292,7 @@
       </modules>
       <properties>
         <excludedGroups/>
+        <test.jit/>
       </properties>
     </profile>
   </profiles>

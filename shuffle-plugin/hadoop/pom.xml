@@ -58,7 +58,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <jvm>${hadoop.test.jvm}</jvm>
-          <argLine>-Xmx1g</argLine>
+          <argLine>${test.jit} -Xmx1g</argLine>
         </configuration>
       </plugin>
       <plugin>
