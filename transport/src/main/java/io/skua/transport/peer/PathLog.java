@@ -1,6 +1,7 @@
 package io.skua.transport.peer;
 
 import io.skua.transport.config.TransferPath;
+import io.skua.transport.config.UcxPolicy;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,7 +40,8 @@ public final class PathLog {
     if (warnedOf.size() >= MAX_REMEMBERED_REASONS) {
       warnedOf.clear();
     }
-    if (warnedOf.add(reason)) {
+    // UCX's start has warned of devices that are idle for want of trust.
+    if (!reason.contains(UcxPolicy.UNTRUSTED) && warnedOf.add(reason)) {
       LOG.warn("Skua fetches from {} by {}. Reason: {}.", peer, path.label(), reason);
     } else {
       LOG.info("Skua fetches from {} by {}. Reason: {}.", peer, path.label(), reason);

@@ -8,12 +8,12 @@ import io.skua.transport.handshake.Capabilities;
 import io.skua.transport.handshake.Negotiation;
 import io.skua.transport.protocol.Message.Attach;
 import io.skua.transport.protocol.Message.Attached;
+import io.skua.transport.protocol.Message.Care;
 import io.skua.transport.protocol.Message.Delivery;
 import io.skua.transport.protocol.Message.Lapsed;
 import io.skua.transport.protocol.Message.Reply;
 import io.skua.transport.protocol.Message.Request;
 import io.skua.transport.ucx.Ucx;
-import io.skua.transport.ucx.UcxChannel;
 import io.skua.transport.ucx.UcxDriver;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -35,7 +35,7 @@ final class Couriers {
   private final Map<Long, Lease> leases = new HashMap<>();
   private @Nullable UcxDriver driver;
   private byte[] clientWorker = new byte[0];
-  private @Nullable CompletableFuture<UcxChannel> putChannel;
+  private @Nullable Puts puts;
 
   Couriers(Channel channel, CompletableFuture<Ucx.Started> ucx) {
     this.channel = channel;
@@ -47,7 +47,7 @@ final class Couriers {
     ucx.thenAcceptAsync(
         ours -> {
           Capabilities theirs = Capabilities.fromMap(attach.capabilities());
-          closePutChannel();
+          closePuts();
           driver =
               Negotiation.obstacle(ours.capabilities(), theirs).isEmpty() ? ours.driver() : null;
           clientWorker = attach.workerAddress();
@@ -113,11 +113,10 @@ final class Couriers {
     if (request.target().size() != 1) {
       return failedFuture(new ProtocolException("there is nowhere to put"));
     }
-    if (putChannel == null) {
-      putChannel = attached.connect(clientWorker);
+    if (puts == null) {
+      puts = new Puts(attached, clientWorker);
     }
-    return putChannel
-        .thenCompose(open -> open.put(shipment.regions(), request.target().get(0)))
+    return puts.put(shipment.regions(), request.target().get(0), request.care() == Care.DIRECT)
         .thenRunAsync(
             () ->
                 channel.writeAndFlush(
@@ -127,16 +126,16 @@ final class Couriers {
             channel.eventLoop());
   }
 
-  private void closePutChannel() {
-    if (putChannel != null) {
-      putChannel.thenAccept(UcxChannel::close);
-      putChannel = null;
+  private void closePuts() {
+    if (puts != null) {
+      puts.close();
+      puts = null;
     }
   }
 
   /** For when the connection has closed. */
   void close() {
     List.copyOf(leases.keySet()).forEach(this::endLease);
-    closePutChannel();
+    closePuts();
   }
 }
