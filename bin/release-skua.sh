@@ -18,4 +18,4 @@ fi
 plugin=("$root"/jars/skua-spark-*.jar)
 exec "$java" -Djava.awt.headless=true -Dskua.root="$root" \
   -cp "$root/lib/skua-cli.jar:$root/lib/skua-cli-hadoop.jar:$root/lib/lib/*:${plugin[0]}:$root/lib/spark-home/jars/*" \
-  io.skua.cli.Skua "$@"
+  io.skua.cli.main.Skua "$@"

@@ -1,4 +1,4 @@
-/** Internal. The {@code skua} command: its entry point, and what its subcommands share. */
+/** Internal. What the subcommands of {@code skua} share. */
 @NullMarked
 package io.skua.cli;
 

@@ -2,6 +2,7 @@ package io.skua.it;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -9,7 +10,7 @@ import io.skua.it.harness.Build;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The rules between the modules, checked on their compiled classes. */
+/** The rules between modules and packages, checked on their compiled classes. */
 class LayeringTest {
   private static final JavaClasses CLASSES =
       new ClassFileImporter()
@@ -51,6 +52,12 @@ class LayeringTest {
         .mayNotAccessAnyLayer()
         .ensureAllClassesAreContainedInArchitecture()
         .check(CLASSES);
+  }
+
+  /** Each package is a slice of its own, apart from its parent and its children. */
+  @Test
+  void noPackagesFormACycle() {
+    slices().matching("io.skua.(**)").should().beFreeOfCycles().check(CLASSES);
   }
 
   @Test

@@ -1,6 +1,7 @@
 package io.skua.cli.bench;
 
 import com.google.errorprone.annotations.FormatMethod;
+import io.skua.cli.Flags;
 import io.skua.cli.Installation;
 import io.skua.cli.cluster.Cluster;
 import io.skua.cli.cluster.Contender;

@@ -1,5 +1,6 @@
 package io.skua.cli.bench;
 
+import io.skua.cli.Flags;
 import io.skua.cli.Installation;
 import io.skua.cli.cluster.Cluster;
 import io.skua.cli.cluster.Contender;

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
-import io.skua.cli.bench.Flags;
+import io.skua.cli.Flags;
 import io.skua.cli.report.Table;
 import io.skua.cli.yarn.Contender;
 import io.skua.cli.yarn.Run;

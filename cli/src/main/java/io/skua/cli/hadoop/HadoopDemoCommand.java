@@ -1,6 +1,6 @@
 package io.skua.cli.hadoop;
 
-import io.skua.cli.bench.Flags;
+import io.skua.cli.Flags;
 import io.skua.cli.report.Table;
 import io.skua.cli.yarn.Contender;
 import io.skua.cli.yarn.Run;

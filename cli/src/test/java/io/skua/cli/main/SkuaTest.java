@@ -1,4 +1,4 @@
-package io.skua.cli;
+package io.skua.cli.main;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,5 +1,7 @@
-package io.skua.cli;
+package io.skua.cli.main;
 
+import io.skua.cli.Conventions;
+import io.skua.cli.Installation;
 import io.skua.cli.bench.BenchCommand;
 import io.skua.cli.bench.DemoCommand;
 import io.skua.cli.doctor.DoctorCommand;

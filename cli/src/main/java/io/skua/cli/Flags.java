@@ -1,4 +1,4 @@
-package io.skua.cli.bench;
+package io.skua.cli;
 
 import com.google.common.primitives.Doubles;
 import org.apache.spark.network.util.JavaUtils;
@@ -10,7 +10,7 @@ public final class Flags {
   private Flags() {}
 
   /** A size as Spark writes it, in MiB. */
-  static final class Mebibytes implements ITypeConverter<Long> {
+  public static final class Mebibytes implements ITypeConverter<Long> {
     @Override
     public Long convert(String text) {
       try {
