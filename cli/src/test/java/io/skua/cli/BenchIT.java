@@ -42,6 +42,10 @@ class BenchIT {
               assertThat(result.at("/scores/skua/speedupOver/default/median").asDouble())
                   .isPositive();
               assertThat(result.at("/scores/default/bytesByPath")).isEmpty();
+              assertThat(
+                      result.requiredAt("/rounds/default/0/tasks/shuffleRemoteBytesRead").asLong())
+                  .as("what stock Spark did not read straight from the other executor's files")
+                  .isZero();
             });
   }
 

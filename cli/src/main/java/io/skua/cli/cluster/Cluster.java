@@ -59,7 +59,10 @@ public record Cluster(
     settings.put("spark.serializer", "org.apache.spark.serializer.KryoSerializer");
     settings.put("spark.ui.enabled", "false");
     settings.put("spark.driver.memory", DRIVER_HEAP_MIB + "m");
-    if (!isLocal()) {
+    if (isLocal()) {
+      // Spark's default, which local-cluster turns off unless it is set.
+      settings.put("spark.shuffle.readHostLocalDisk", "true");
+    } else {
       // All contenders hold executors at once, so none may take the whole cluster.
       settings.put("spark.dynamicAllocation.enabled", "false");
       settings.put("spark.executor.instances", "2");

@@ -11,8 +11,9 @@ public record TaskTotals(
     long gcMillis,
     long fetchWaitMillis,
     long shuffleBytesWritten,
+    long shuffleRemoteBytesRead,
     long diskBytesSpilled) {
-  public static final TaskTotals NONE = new TaskTotals(0, 0, 0, 0, 0, 0, 0);
+  public static final TaskTotals NONE = new TaskTotals(0, 0, 0, 0, 0, 0, 0, 0);
 
   TaskTotals plus(SparkListenerTaskEnd task) {
     // A task that was lost with its executor has no metrics.
@@ -24,6 +25,7 @@ public record TaskTotals(
         gcMillis + metrics.jvmGCTime(),
         fetchWaitMillis + metrics.shuffleReadMetrics().fetchWaitTime(),
         shuffleBytesWritten + metrics.shuffleWriteMetrics().bytesWritten(),
+        shuffleRemoteBytesRead + metrics.shuffleReadMetrics().remoteBytesRead(),
         diskBytesSpilled + metrics.diskBytesSpilled());
   }
 }

@@ -43,7 +43,7 @@ class ResultTest {
   }
 
   private static List<Measurement> runs(long bytes, double... seconds) {
-    TaskTotals tasks = new TaskTotals(1, 0, 0, 0, 0, bytes, 0);
+    TaskTotals tasks = new TaskTotals(1, 0, 0, 0, 0, bytes, 0, 0);
     return Arrays.stream(seconds)
         .mapToObj(
             time ->
