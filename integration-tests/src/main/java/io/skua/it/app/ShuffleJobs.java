@@ -12,7 +12,7 @@ import org.apache.spark.api.java.JavaSparkContext;
  * Runs the jobs in one application, since starting Spark costs more than any of them.
  *
  * <p>The arguments are a directory for the checkpoints and results, and a regular expression for
- * the names of the jobs to run.
+ * the names of the jobs to run. Each query prints {@code TIME name N ms}.
  */
 public final class ShuffleJobs {
   /** A JSON object with a {@link JobResult} for each job's name. */
@@ -28,9 +28,12 @@ public final class ShuffleJobs {
       Checkpoint.STARTED.pause(directory);
 
       Map<String, JobResult> results = new LinkedHashMap<>();
-      for (SqlJob job : wanted.startsWith("huge") ? SqlJob.HUGE : SqlJob.ALL) {
+      for (SqlJob job : SqlJob.candidates(wanted)) {
         if (job.name().matches(wanted)) {
+          long startNanos = System.nanoTime();
           results.put(job.name(), job.run(directory));
+          System.out.printf(
+              "%nTIME %s %d ms%n", job.name(), (System.nanoTime() - startNanos) / 1_000_000);
         }
       }
       RddJob.ALL.stream()

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -105,6 +106,22 @@ record SqlJob(String name, Placement placement, Map<String, String> settings, St
               "SELECT /*+ REPARTITION(1) */ " + HUGE_ROWS),
           new SqlJob("hugeUnshuffled", Placement.ANYWHERE, Map.of(), "SELECT " + HUGE_ROWS));
 
+  /** Shuffles of 10 MB each, which show what a first contact costs. They too must be named. */
+  static final List<SqlJob> SERIES =
+      IntStream.rangeClosed(1, 6)
+          .mapToObj(
+              round ->
+                  new SqlJob(
+                      "series" + round,
+                      Placement.PARTITIONED,
+                      Map.of(),
+                      """
+                      SELECT /*+ REPARTITION(8, id) */ id, transform(sequence(1, 24), i -> xxhash64(id, i, %d))
+                      FROM range(0, 48000, 1, 8)
+                      """
+                          .formatted(round)))
+          .toList();
+
   /** Spark's thresholds, scaled down as the data is. */
   private static final Map<String, String> SMALL_DATA =
       Map.of(
@@ -112,6 +129,14 @@ record SqlJob(String name, Placement placement, Map<String, String> settings, St
           "spark.sql.autoBroadcastJoinThreshold", "1m",
           "spark.sql.adaptive.advisoryPartitionSizeInBytes", "512k",
           "spark.sql.adaptive.coalescePartitions.minPartitionSize", "64k");
+
+  /** The list that a pattern of names chooses from. */
+  static List<SqlJob> candidates(String pattern) {
+    if (pattern.startsWith("huge")) {
+      return HUGE;
+    }
+    return pattern.startsWith("series") ? SERIES : ALL;
+  }
 
   JobResult run(Path directory) throws IOException, InterruptedException {
     SparkSession session = SparkSession.builder().getOrCreate().newSession();

@@ -34,6 +34,7 @@ public final class Application implements AutoCloseable {
   private final Sandbox sandbox;
   private final RunDirectory run;
   private final Disturbance disturbance;
+  private final int executorCount;
   private final boolean maybeInGuest;
 
   /** The services, and last the driver. */
@@ -42,10 +43,16 @@ public final class Application implements AutoCloseable {
   private List<ExecutorProcess> firstExecutors = List.of();
   private long loopbackBytes;
 
-  Application(Sandbox sandbox, RunDirectory run, Disturbance disturbance, boolean maybeInGuest) {
+  Application(
+      Sandbox sandbox,
+      RunDirectory run,
+      Disturbance disturbance,
+      int executorCount,
+      boolean maybeInGuest) {
     this.sandbox = sandbox;
     this.run = run;
     this.disturbance = disturbance;
+    this.executorCount = executorCount;
     this.maybeInGuest = maybeInGuest;
   }
 
@@ -62,7 +69,7 @@ public final class Application implements AutoCloseable {
     reach(Checkpoint.STARTED);
     firstExecutors = executors();
     if (!maybeInGuest) {
-      assertThat(firstExecutors).as("executor processes").hasSize(Submission.EXECUTORS);
+      assertThat(firstExecutors).as("executor processes").hasSize(executorCount);
     }
     long before = Sandbox.isAvailable() ? sandbox.loopbackBytes() : 0;
     if (disturbance.checkpoint() != Checkpoint.STARTED) {
@@ -87,6 +94,10 @@ public final class Application implements AutoCloseable {
         .filter(one -> one.handle().pid() != waiting)
         .findFirst()
         .orElseThrow();
+  }
+
+  public ExecutorProcess executor(String id) {
+    return executors().stream().filter(one -> one.hasId(id)).findFirst().orElseThrow();
   }
 
   public Sandbox sandbox() {
@@ -123,8 +134,7 @@ public final class Application implements AutoCloseable {
   public Outcome finish() throws IOException, InterruptedException {
     boolean steady = disturbance.equals(Disturbance.NONE);
     Map<String, Map<String, Long>> counters =
-        MetricsSink.counters(
-            run.metrics(), () -> steady ? Submission.EXECUTORS : executors().size());
+        MetricsSink.counters(run.metrics(), () -> steady ? executorCount : executors().size());
     Files.delete(Checkpoint.FINISHED.file(run.root()));
     Duration exitTime = awaitEnd(EXIT_LIMIT.multipliedBy(slowness()));
     Map<String, JobResult> results =
@@ -136,7 +146,7 @@ public final class Application implements AutoCloseable {
     if (steady) {
       assertThat(outcome.executors())
           .as("all executors ever started in %s", run.root())
-          .hasSize(Submission.EXECUTORS);
+          .hasSize(executorCount);
     }
     return outcome;
   }

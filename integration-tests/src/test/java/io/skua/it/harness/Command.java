@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.zeroturnaround.exec.InvalidExitValueException;
 import org.zeroturnaround.exec.ProcessExecutor;
 
@@ -18,11 +19,12 @@ import org.zeroturnaround.exec.ProcessExecutor;
 public final class Command {
   private Command() {}
 
-  /** Skips the calling test where a program is missing. */
-  public static void assumeOnPath(String program) {
+  /** Skips the calling test where a program is neither on PATH nor in one of these folders. */
+  public static void assumeOnPath(String program, String... moreFolders) {
     assumeTrue(
-        Pattern.compile(File.pathSeparator)
-            .splitAsStream(System.getenv("PATH"))
+        Stream.concat(
+                Pattern.compile(File.pathSeparator).splitAsStream(System.getenv("PATH")),
+                Stream.of(moreFolders))
             .anyMatch(folder -> Files.isExecutable(Path.of(folder, program))),
         program + " is not on PATH");
   }

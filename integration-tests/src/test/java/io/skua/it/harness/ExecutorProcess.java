@@ -18,11 +18,19 @@ public record ExecutorProcess(ProcessHandle handle) {
         .toList();
   }
 
-  /** Java's own view of a command line stops at 4 KiB. */
   private boolean isExecutor() {
+    return isJavaWith("CoarseGrainedExecutorBackend");
+  }
+
+  boolean hasId(String id) {
+    return isJavaWith(String.join("\0", "--executor-id", id, ""));
+  }
+
+  /** Java's own view of a command line stops at 4 KiB. */
+  private boolean isJavaWith(String arguments) {
     try {
       return handle.info().command().orElse("").endsWith("/java")
-          && Files.readString(proc("cmdline")).contains("CoarseGrainedExecutorBackend");
+          && Files.readString(proc("cmdline")).contains(arguments);
     } catch (IOException ended) {
       return false;
     }

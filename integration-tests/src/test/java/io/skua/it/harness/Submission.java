@@ -8,11 +8,12 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
-/** What to hand to {@code spark-submit}: the test application, on two one-core executors. */
+/**
+ * What to hand to {@code spark-submit}: the test application, by default on two one-core executors.
+ */
 public final class Submission {
-  static final int EXECUTORS = 2;
-
   /** The two forms of the test application. */
   public enum Language {
     JAVA,
@@ -35,12 +36,14 @@ public final class Submission {
   private boolean overRdma;
   private Language language = Language.JAVA;
   private String jobs = ".*";
+  private Class<?> main = ShuffleJobs.class;
+  private int executors;
+  private Optional<TwoHosts> hosts = Optional.empty();
 
   private Submission(String name, Spark spark) {
     this.name = spark.name() + "-" + name;
     this.spark = spark;
-    conf("spark.master", "local-cluster[" + EXECUTORS + ",1,1024]");
-    conf("spark.executor.instances", EXECUTORS);
+    executors(2, 1);
     conf("spark.executor.extraJavaOptions", "-XX:NativeMemoryTracking=summary");
     conf("spark.ui.enabled", false);
     // A retry would hide a failure that the shuffle should have dealt with itself.
@@ -67,6 +70,26 @@ public final class Submission {
         ? conf("spark.driver.extraClassPath", Build.pluginJar())
             .conf("spark.executor.extraClassPath", Build.pluginJar())
         : conf("spark.jars", Build.pluginJar());
+  }
+
+  public Submission executors(int count, int slotsEach) {
+    executors = count;
+    return conf("spark.master", "local-cluster[%d,%d,1024]".formatted(count, slotsEach))
+        .conf("spark.executor.instances", count);
+  }
+
+  /** Runs with one executor on each host. */
+  public Submission on(TwoHosts twoHosts) {
+    twoHosts.assumeAvailable();
+    hosts = Optional.of(twoHosts);
+    conf.putAll(TwoHosts.SETTINGS);
+    return this;
+  }
+
+  /** Runs another class in place of {@link ShuffleJobs}, with the same checkpoints and results. */
+  public Submission main(Class<?> main) {
+    this.main = main;
+    return this;
   }
 
   public Submission withJar(Path jar) {
@@ -189,7 +212,7 @@ public final class Submission {
 
   private Application start(RunDirectory run, Sandbox sandbox, List<String> program)
       throws IOException, InterruptedException {
-    Application application = new Application(sandbox, run, disturbance, overRdma);
+    Application application = new Application(sandbox, run, disturbance, executors, overRdma);
     boolean started = false;
     try {
       spark.linkInto(run.sparkHome());
@@ -203,6 +226,9 @@ public final class Submission {
         service.awaitReady(process, log);
       }
       List<String> command = submitCommand(run, program);
+      if (hosts.isPresent()) {
+        command.addAll(0, hosts.get().command(run));
+      }
       if (overRdma) {
         command.add(0, Build.file("bin/with-rdma").toString());
         command = preparations.isEmpty() ? command : sandbox.enterFiles(run.root(), command);
@@ -243,12 +269,7 @@ public final class Submission {
     String root = run.root().toString();
     return switch (language) {
       case JAVA ->
-          List.of(
-              "--class",
-              ShuffleJobs.class.getName(),
-              Build.applicationJar().toString(),
-              root,
-              jobs);
+          List.of("--class", main.getName(), Build.applicationJar().toString(), root, jobs);
       case PYTHON ->
           List.of(
               Build.file("integration-tests/src/main/python/shuffle_jobs.py").toString(),
