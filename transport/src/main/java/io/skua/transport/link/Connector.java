@@ -8,6 +8,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
+import io.netty.util.concurrent.Future;
 import io.skua.transport.config.TransportSettings;
 import io.skua.transport.protocol.Failures;
 import io.skua.transport.protocol.MessageReader;
@@ -15,9 +16,10 @@ import io.skua.transport.protocol.MessageWriter;
 import io.skua.transport.protocol.PeerLimit;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 
 /** Opens connections for one application. Any thread may call it. */
@@ -87,6 +89,12 @@ public final class Connector {
         .exceptionallyCompose(
             failure -> {
               connected.channel().close();
+              Throwable cause = Failures.unwrap(failure);
+              boolean givenUp =
+                  cause instanceof TimeoutException || cause instanceof ClosedChannelException;
+              if (givenUp && alarm.isSuccess() && !connected.isSuccess()) {
+                return failedFuture(new IOException(silence, failure));
+              }
               return failedFuture(
                   new IOException(
                       "cannot connect to Skua's port %d: %s"
