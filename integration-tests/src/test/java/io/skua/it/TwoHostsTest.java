@@ -77,10 +77,6 @@ class TwoHostsTest {
         .hasSize(2)
         .allSatisfy(
             executor ->
-                assertThat(executor.pathLines())
-                    .allMatch(line -> line.contains(path))
-                    .first()
-                    .asString()
-                    .contains(reason));
+                assertThat(executor.pathLines()).singleElement().asString().contains(path, reason));
   }
 }

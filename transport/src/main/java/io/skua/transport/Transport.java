@@ -20,6 +20,7 @@ import io.skua.transport.config.TransferPath;
 import io.skua.transport.config.TransportSettings;
 import io.skua.transport.config.TransportSettings.Access;
 import io.skua.transport.config.TransportSettings.Buffers;
+import io.skua.transport.config.UcxPolicy;
 import io.skua.transport.fetch.Client;
 import io.skua.transport.fetch.Patience;
 import io.skua.transport.handshake.Capabilities;
@@ -259,6 +260,13 @@ public final class Transport implements AutoCloseable {
   public boolean hasRdma() {
     return ucx.started().isDone()
         && TransportKind.any(TransferPath.RDMA, ucx.started().join().capabilities().transports());
+  }
+
+  /**
+   * Whether this host's RDMA devices are idle for want of trust. It does not wait for UCX either.
+   */
+  public boolean hasUntrustedRdma() {
+    return ucx.started().isDone() && capabilities().obstacle().contains(UcxPolicy.UNTRUSTED);
   }
 
   /**

@@ -23,6 +23,7 @@ public final class Ledger {
   private final Queue<String> stopped = new ArrayDeque<>();
   private final Queue<String> removedBeforeReporting = new ArrayDeque<>();
   private Readings forgotten = Readings.ZERO;
+  private boolean idleRdma;
 
   public Ledger(LongSupplier clockMillis) {
     this.clockMillis = clockMillis;
@@ -30,6 +31,7 @@ public final class Ledger {
   }
 
   public synchronized void add(Report report) {
+    idleRdma |= report.idleRdma();
     String id = report.executor();
     Executor before =
         executors.getOrDefault(id, new Executor(id, report.host(), Readings.ZERO, List.of(), true));
@@ -78,6 +80,6 @@ public final class Ledger {
   }
 
   public synchronized Overview overview() {
-    return new Overview(total(), List.copyOf(executors.values()), timeline.view());
+    return new Overview(total(), List.copyOf(executors.values()), timeline.view(), idleRdma);
   }
 }

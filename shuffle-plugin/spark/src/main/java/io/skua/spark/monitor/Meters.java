@@ -38,6 +38,10 @@ public final class Meters {
     return fetched;
   }
 
+  boolean hasIdleRdma() {
+    return transport != null && transport.hasUntrustedRdma();
+  }
+
   Source source() {
     return MetricSource.of("skua", this::read);
   }

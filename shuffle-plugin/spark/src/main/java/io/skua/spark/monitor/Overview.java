@@ -10,8 +10,11 @@ import java.util.Map;
  * What the driver knows of the application's shuffles at one moment.
  *
  * @param total includes executors that are no longer listed
+ * @param idleRdma whether any executor has RDMA devices that are idle because the fabric is not
+ *     trusted
  */
-public record Overview(Readings total, List<Executor> executors, Timeline.View timeline) {
+public record Overview(
+    Readings total, List<Executor> executors, Timeline.View timeline, boolean idleRdma) {
   /** An executor, as of its latest report. */
   public record Executor(
       String id, String host, Readings readings, List<Report.Route> routes, boolean running) {}

@@ -13,10 +13,16 @@ import org.jspecify.annotations.Nullable;
  * What an executor tells the driver.
  *
  * @param routes null if they are as in its last report, since they grow with the cluster
+ * @param idleRdma whether it has RDMA devices that it may not use, since the fabric is not trusted
  * @param last whether the executor is stopping
  */
 public record Report(
-    String executor, String host, Readings readings, @Nullable List<Route> routes, boolean last)
+    String executor,
+    String host,
+    Readings readings,
+    @Nullable List<Route> routes,
+    boolean idleRdma,
+    boolean last)
     implements Serializable {
   /** The executors that one fetches from by the same path, for the same reason or for none. */
   public record Route(TransferPath path, String reason, List<String> peers)

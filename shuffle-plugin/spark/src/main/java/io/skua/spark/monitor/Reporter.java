@@ -61,7 +61,13 @@ public final class Reporter implements AutoCloseable {
       }
       String host = env.blockManager().blockManagerId().host();
       Report report =
-          new Report(env.executorId(), host, readings, samePeers ? null : routes(statuses), last);
+          new Report(
+              env.executorId(),
+              host,
+              readings,
+              samePeers ? null : routes(statuses),
+              meters.hasIdleRdma(),
+              last);
       // Waiting for the answer keeps reports from piling up at a busy driver.
       driver.askSync(report.encode(), ClassTag$.MODULE$.Object());
       sentReadings = readings;

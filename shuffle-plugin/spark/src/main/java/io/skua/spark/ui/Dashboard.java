@@ -41,7 +41,7 @@ final class Dashboard {
           <h4>Fallbacks</h4>%s
           <h4>Executors</h4>%s
         </div>""",
-        idleRdma(overview.fallbacks()),
+        idleRdma(overview),
         totals(overview.total()),
         TrafficChart.of(overview.timeline()),
         PairGrid.of(executors),
@@ -49,9 +49,9 @@ final class Dashboard {
         executors(overview.total(), executors));
   }
 
-  /** One setting holds these pairs back, so it is named once, and first. */
-  private static Html idleRdma(List<Overview.Fallback> fallbacks) {
-    return fallbacks.stream().noneMatch(one -> one.reason().contains(UcxPolicy.UNTRUSTED))
+  /** One setting holds the devices back, so it is named once, and first. */
+  private static Html idleRdma(Overview overview) {
+    return !overview.idleRdma()
         ? Html.of("")
         : Html.of(
             "<p id=\"skua-idle-rdma\" class=\"alert alert-warning\">RDMA devices are idle. %s.</p>",

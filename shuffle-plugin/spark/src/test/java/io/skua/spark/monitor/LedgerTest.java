@@ -16,7 +16,7 @@ class LedgerTest {
   private final Ledger ledger = new Ledger(() -> nowMillis);
 
   private static Report report(String executor, long value, List<Report.Route> routes) {
-    return new Report(executor, "host", Readings.of(metric -> value), routes, false);
+    return new Report(executor, "host", Readings.of(metric -> value), routes, false, false);
   }
 
   @Test

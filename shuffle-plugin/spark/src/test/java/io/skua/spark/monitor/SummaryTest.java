@@ -17,7 +17,7 @@ class SummaryTest {
   private static String summary(
       Map<Metric, Long> values, OptionalLong arenaBytes, Report.Route... routes) {
     Ledger ledger = new Ledger(() -> 0);
-    ledger.add(new Report("1", "host", new Readings(values), List.of(routes), true));
+    ledger.add(new Report("1", "host", new Readings(values), List.of(routes), false, true));
     return Summary.of(ledger.overview(), arenaBytes);
   }
 

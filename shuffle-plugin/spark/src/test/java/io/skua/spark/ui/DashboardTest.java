@@ -2,12 +2,10 @@ package io.skua.spark.ui;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.skua.spark.config.SkuaConf;
 import io.skua.spark.monitor.Ledger;
 import io.skua.spark.monitor.Readings;
 import io.skua.spark.monitor.Report;
 import io.skua.transport.config.TransferPath;
-import io.skua.transport.config.UcxPolicy;
 import java.io.StringReader;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -20,7 +18,8 @@ class DashboardTest {
   private final Ledger ledger = new Ledger(() -> 0);
 
   private void add(String executor, String host, Report.Route... routes) {
-    ledger.add(new Report(executor, host, Readings.of(metric -> 1 << 20), List.of(routes), false));
+    ledger.add(
+        new Report(executor, host, Readings.of(metric -> 1 << 20), List.of(routes), false, false));
   }
 
   private String markup() {
@@ -57,9 +56,9 @@ class DashboardTest {
     add("0", "a", new Report.Route(TransferPath.TCP, "a bad cable", List.of("1")));
     assertThat(find("count(//*[@id='skua-idle-rdma'])")).isEqualTo("0");
 
-    String reason = "the peer is on another host, and " + UcxPolicy.untrusted(SkuaConf.PREFIX);
-    add("1", "b", new Report.Route(TransferPath.TCP, reason, List.of("0", "2")));
-    add("2", "c", new Report.Route(TransferPath.TCP, reason, List.of("0", "1")));
+    // Neither has a peer on another host.
+    ledger.add(new Report("1", "a", Readings.of(metric -> 0), List.of(), true, false));
+    ledger.add(new Report("2", "a", Readings.of(metric -> 0), List.of(), true, false));
 
     assertThat(find("count(//*[@id='skua-idle-rdma'])")).isEqualTo("1");
     assertThat(find("//*[@id='skua-idle-rdma']")).contains("spark.shuffle.skua.trustedFabric=true");
