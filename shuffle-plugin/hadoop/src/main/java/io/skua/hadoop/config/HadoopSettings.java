@@ -6,19 +6,25 @@ import org.apache.hadoop.mapreduce.MRJobConfig;
 
 /**
  * Hadoop's own settings that Skua acts on. Hadoop's getters read them, so substitution, older names
- * and defaults are Hadoop's.
- *
- * @param ssl whether the shuffle is to be encrypted
- * @param parallelCopies how many threads of a reducer copy segments
- * @param indexCacheMib the size of a NodeManager's cache of indexes
+ * and defaults are Hadoop's. Each throws {@link IllegalArgumentException} for a value that Hadoop
+ * does not understand, so it is read only by the process that uses it.
  */
-public record HadoopSettings(boolean ssl, int parallelCopies, int indexCacheMib) {
-  /** Throws {@link IllegalArgumentException} for a value that Hadoop does not understand. */
-  public static HadoopSettings of(Configuration conf) {
-    return new HadoopSettings(
-        flag(conf, MRConfig.SHUFFLE_SSL_ENABLED_KEY, MRConfig.SHUFFLE_SSL_ENABLED_DEFAULT),
-        number(conf, MRJobConfig.SHUFFLE_PARALLEL_COPIES, 5),
-        number(conf, MRJobConfig.SHUFFLE_INDEX_CACHE, 10));
+public final class HadoopSettings {
+  private HadoopSettings() {}
+
+  /** Whether the shuffle is to be encrypted. */
+  public static boolean ssl(Configuration conf) {
+    return flag(conf, MRConfig.SHUFFLE_SSL_ENABLED_KEY, MRConfig.SHUFFLE_SSL_ENABLED_DEFAULT);
+  }
+
+  /** How many threads of a reducer copy segments. */
+  public static int parallelCopies(Configuration conf) {
+    return number(conf, MRJobConfig.SHUFFLE_PARALLEL_COPIES, 5);
+  }
+
+  /** The size of a NodeManager's cache of indexes. */
+  public static int indexCacheMib(Configuration conf) {
+    return number(conf, MRJobConfig.SHUFFLE_INDEX_CACHE, 10);
   }
 
   /** Hadoop takes "yes", or a variable that is not set, for the default, and says nothing. */

@@ -56,7 +56,7 @@ public record SkuaConf(
 
   private static SkuaConf read(Configuration conf, Buffers buffers) {
     Optional<String> stockOnly =
-        HadoopSettings.of(conf).ssl()
+        HadoopSettings.ssl(conf)
             ? Optional.of(MRConfig.SHUFFLE_SSL_ENABLED_KEY + "=true")
             : Optional.empty();
     TransportSettings transport = SETTINGS.transport(conf::get, Access.PUT, buffers, 0);

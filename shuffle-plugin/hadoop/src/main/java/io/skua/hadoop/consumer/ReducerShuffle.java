@@ -85,7 +85,7 @@ public final class ReducerShuffle<K, V> {
     MapEvents events = new MapEvents(task, scheduler);
     List<Copier<K, V>> copiers = new ArrayList<>();
     try {
-      int parallel = HadoopSettings.of(task.getJobConf()).parallelCopies();
+      int parallel = HadoopSettings.parallelCopies(task.getJobConf());
       for (int i = 0; i < parallel; i++) {
         copiers.add(new Copier<>(task, scheduler, merger, metrics, failures, hosts));
         copiers.get(i).start();

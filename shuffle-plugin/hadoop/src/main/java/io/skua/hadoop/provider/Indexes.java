@@ -37,7 +37,7 @@ final class Indexes {
     this.disks = disks;
     cache =
         CacheBuilder.newBuilder()
-            .maximumWeight((long) HadoopSettings.of(conf).indexCacheMib() << 20)
+            .maximumWeight((long) HadoopSettings.indexCacheMib(conf) << 20)
             .<TaskAttemptID, Output>weigher(
                 (map, output) ->
                     ENTRY_BYTES + output.index().size() * MapTask.MAP_OUTPUT_INDEX_RECORD_LENGTH)

@@ -12,9 +12,18 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 final class HadoopSettingsTest {
+  private record Values(boolean ssl, int copies, int cacheMib) {}
+
+  private static Values asSkuaReads(JobConf conf) {
+    return new Values(
+        HadoopSettings.ssl(conf),
+        HadoopSettings.parallelCopies(conf),
+        HadoopSettings.indexCacheMib(conf));
+  }
+
   /** The calls that Hadoop's Fetcher, Shuffle and IndexCache make. */
-  private static HadoopSettings asHadoopReads(JobConf conf) {
-    return new HadoopSettings(
+  private static Values asHadoopReads(JobConf conf) {
+    return new Values(
         conf.getBoolean(MRConfig.SHUFFLE_SSL_ENABLED_KEY, MRConfig.SHUFFLE_SSL_ENABLED_DEFAULT),
         conf.getInt(MRJobConfig.SHUFFLE_PARALLEL_COPIES, 5),
         conf.getInt(MRJobConfig.SHUFFLE_INDEX_CACHE, 10));
@@ -42,16 +51,38 @@ final class HadoopSettingsTest {
   void eachSettingIsReadAsHadoopReadsIt(String setting, boolean ssl, int copies, int cacheMib) {
     JobConf conf = conf("site.on=true", "site.number=7", setting);
 
-    assertThat(HadoopSettings.of(conf))
+    assertThat(asSkuaReads(conf))
         .isEqualTo(asHadoopReads(conf))
-        .isEqualTo(new HadoopSettings(ssl, copies, cacheMib));
+        .isEqualTo(new Values(ssl, copies, cacheMib));
     assertThat(SkuaConf.ofJob(conf).stockOnly().isPresent()).isEqualTo(ssl);
     assertThat(SkuaConf.ofNodeManager(conf).stockOnly().isPresent()).isEqualTo(ssl);
   }
 
   @Test
+  void aNodeManagerIgnoresWhatOnlyReducersUse() {
+    JobConf conf = conf("mapreduce.reduce.shuffle.parallelcopies=${copies}");
+
+    assertThat(SkuaConf.ofNodeManager(conf).stockOnly()).isEmpty();
+    assertThat(HadoopSettings.indexCacheMib(conf)).isEqualTo(10);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> HadoopSettings.parallelCopies(conf))
+        .withMessageStartingWith("Invalid value \"${copies}\" for mapreduce.reduce.shuffle.par");
+  }
+
+  @Test
+  void aReducerIgnoresWhatOnlyNodeManagersUse() {
+    JobConf conf = conf("mapreduce.reduce.shuffle.indexcache.mb=10m");
+
+    assertThat(SkuaConf.ofJob(conf).stockOnly()).isEmpty();
+    assertThat(HadoopSettings.parallelCopies(conf)).isEqualTo(5);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> HadoopSettings.indexCacheMib(conf))
+        .withMessageStartingWith("Invalid value \"10m\" for mapreduce.reduce.shuffle.indexcache");
+  }
+
+  @Test
   void theDefaultsAreThoseOfHadoopsOwnFiles() {
-    assertThat(HadoopSettings.of(new JobConf(false))).isEqualTo(asHadoopReads(new JobConf()));
+    assertThat(asSkuaReads(new JobConf(false))).isEqualTo(asHadoopReads(new JobConf()));
   }
 
   @ParameterizedTest
@@ -59,8 +90,6 @@ final class HadoopSettingsTest {
     "mapreduce.shuffle.ssl.enabled, yes",
     "mapreduce.shuffle.ssl.enabled, 1",
     "mapreduce.shuffle.ssl.enabled, ${env.SKUA_NOT_SET}",
-    "mapreduce.reduce.shuffle.parallelcopies, many",
-    "mapreduce.reduce.shuffle.indexcache.mb, 10m",
     "mapreduce.shuffle.skua.trustedFabric, ${env.SKUA_NOT_SET}"
   })
   void aValueThatIsNotUnderstoodIsRefusedAtBothEnds(String key, String value) {
