@@ -20,6 +20,7 @@ final class PartitionBuffers implements AutoCloseable {
 
   private final WriterMemory memory;
   private final FrameSealer sealer;
+  private final Sampler sampler;
   private final Relief relief;
   private final int firstBytes;
   private final byte[][] buffers;
@@ -32,9 +33,15 @@ final class PartitionBuffers implements AutoCloseable {
 
   /** Buffers start at {@code expectedBytes}, which saves growing them if the guess is good. */
   PartitionBuffers(
-      int partitions, int expectedBytes, WriterMemory memory, FrameSealer sealer, Relief relief) {
+      int partitions,
+      int expectedBytes,
+      WriterMemory memory,
+      FrameSealer sealer,
+      Sampler sampler,
+      Relief relief) {
     this.memory = memory;
     this.sealer = sealer;
+    this.sampler = sampler;
     this.relief = relief;
     this.firstBytes = Math.min(Frame.MAX_BYTES, expectedBytes);
     buffers = new byte[partitions][];
@@ -46,6 +53,9 @@ final class PartitionBuffers implements AutoCloseable {
 
   /** Appends a length and that many bytes, within one frame unless they are longer than a frame. */
   void appendRow(int partition, Object base, long offset, int length) throws IOException {
+    if (sampler.followsAppends()) {
+      sampler.addRow(partition, base, offset, length);
+    }
     byte[] buffer = buffers[partition];
     int end = ends[partition];
     if (buffer.length - end - Integer.BYTES < length) {
@@ -65,12 +75,19 @@ final class PartitionBuffers implements AutoCloseable {
       throws IOException {
     makeRoom(partition, Integer.BYTES);
     Frame.putInt(lengthPrefix, 0, length);
-    append(partition, lengthPrefix, Platform.BYTE_ARRAY_OFFSET, Integer.BYTES);
-    append(partition, base, offset, length);
+    fill(partition, lengthPrefix, Platform.BYTE_ARRAY_OFFSET, Integer.BYTES);
+    fill(partition, base, offset, length);
   }
 
   /** Appends bytes, which frames may divide anywhere. */
   void append(int partition, Object base, long offset, int length) throws IOException {
+    if (sampler.followsAppends()) {
+      sampler.addBytes(partition, base, offset, length);
+    }
+    fill(partition, base, offset, length);
+  }
+
+  private void fill(int partition, Object base, long offset, int length) throws IOException {
     for (int done = 0; done < length; ) {
       byte[] buffer = buffers[partition];
       if (ends[partition] == buffer.length) {
@@ -83,7 +100,7 @@ final class PartitionBuffers implements AutoCloseable {
     }
   }
 
-  private static void copy(Object base, long offset, byte[] target, int at, int length) {
+  static void copy(Object base, long offset, byte[] target, int at, int length) {
     if (base instanceof byte[] array) {
       System.arraycopy(array, (int) (offset - Platform.BYTE_ARRAY_OFFSET), target, at, length);
     } else {

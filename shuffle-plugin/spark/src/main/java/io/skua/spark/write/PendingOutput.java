@@ -28,6 +28,7 @@ final class PendingOutput implements AutoCloseable {
   private final WriterMemory memory;
   private final FrameLog log;
   private final FrameSealer sealer;
+  private final Sampler sampler;
   private final PartitionBuffers buffers;
   private final boolean compressInArena;
   private @Nullable Exception failedSpill;
@@ -47,15 +48,16 @@ final class PendingOutput implements AutoCloseable {
     long limitBytes = shared.workspaces().bytesPerTask();
     memory = new WriterMemory(taskMemory, workspace, limitBytes, this::spillAll);
     log = new FrameLog(shuffle, mapId, partitions, shared.store(), memory, workspace);
-    CompressionSampler sampler = new CompressionSampler(shared.compression(), this::bytesAreDear);
+    CompressionSampler gains = new CompressionSampler(shared.compression(), this::bytesAreDear);
     sealer =
-        new FrameSealer(
-            shuffleId, mapId, shared.codec(), sampler, workspace.compressionScratch, log);
+        new FrameSealer(shuffleId, mapId, shared.codec(), gains, workspace.compressionScratch, log);
     int expectedBytes =
         (int)
             Math.min(
                 workspace.usualPartitionBytes(shuffleId), limitBytes / 8 / Math.max(1, partitions));
-    buffers = new PartitionBuffers(partitions, expectedBytes, memory, sealer, this::freeMemory);
+    sampler = new Sampler(partitions, workspace);
+    buffers =
+        new PartitionBuffers(partitions, expectedBytes, memory, sealer, sampler, this::freeMemory);
   }
 
   /** In a roomy arena, and over shared memory or RDMA, compressing costs more than it saves. */
@@ -98,15 +100,13 @@ final class PendingOutput implements AutoCloseable {
     buffers.sealAll(true);
     workspace.rememberPartitionBytes(shuffle.shuffleId(), buffers.meanPartitionBytes());
     FrameLog.Contents contents = log.contents();
-    try (Sampler sampler =
-        new Sampler(
+    return new SizeEstimate(
             buffers.rawBytes(),
             format,
-            partitions -> readBack(contents, partitions),
             shared.stockCodec(),
-            workspace)) {
-      return SizeEstimate.of(buffers.rawBytes(), shared.stockCodec(), sampler);
-    }
+            sampler,
+            partitions -> readBack(contents, partitions))
+        .sizes();
   }
 
   private LoggedBlocks readBack(FrameLog.Contents contents, int[] partitions) {
@@ -149,7 +149,8 @@ final class PendingOutput implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    try (log) {
+    try (log;
+        sampler) {
       buffers.close();
     } finally {
       memory.releaseCharge();

@@ -4,153 +4,213 @@ import io.skua.spark.frame.Frame;
 import io.skua.spark.frame.RecordFormat;
 import java.io.IOException;
 import java.util.Arrays;
-import java.util.OptionalDouble;
-import java.util.function.Function;
-import org.apache.spark.sql.catalyst.expressions.XXH64;
+import java.util.function.IntPredicate;
 import org.apache.spark.unsafe.Platform;
 
 /**
- * Measures how well some blocks of a map output would compress on stock Spark. A ratio is the
- * compressed length, less the codec's overhead for each block, over the original one.
+ * Keeps two samples of the blocks that are appended to it, and measures how well they would
+ * compress on stock Spark. One is of windows, which are runs of consecutive records spread evenly
+ * over each block. The other is of single SQL rows, chosen by their hashes, and is the same in
+ * whatever order the rows arrive.
  */
 final class Sampler implements AutoCloseable {
-  /**
-   * The highest limit. A sample by hash may exceed its limit, and has the rest of a page for it.
-   */
-  static final int MAX_BYTES = 128 << 10;
+  /** What samples came to, without the codec's overhead for each block. */
+  static final class Tally {
+    private long original;
+    private long compressed;
+    private boolean rough;
 
+    /** Whether it lacks many of the rows, or has too many copies of a few. */
+    boolean isRough() {
+      return rough || isEmpty();
+    }
+
+    boolean isEmpty() {
+      return original == 0;
+    }
+
+    double ratio() {
+      return isEmpty() ? 1 : (double) Math.max(1, compressed) / original;
+    }
+  }
+
+  /** With more partitions, reading a block back costs less than hashing every row. */
+  private static final int FEW_PARTITIONS = 32;
+
+  /** A shorter window would miss much of what a codec gains from neighbours. */
+  private static final int WINDOW_BITS = 11;
+
+  private static final int WINDOW_BYTES = 1 << WINDOW_BITS;
+
+  /** A longer row is not sampled by its hash. */
   private static final int MAX_ROW_BYTES = 32 << 10;
 
-  /** A longer block is not read to its end. */
-  private static final long MAX_HASHED_BYTES = 16 << 20;
+  /** The windows get more bytes than the rows, since each tells less than as many single rows. */
+  private static final int WINDOWS_PER_ROWS = 2;
 
-  /** A sampled row's key is its hash, with its place in the page as the lowest bits. */
-  private static final long PLACE = (1 << 18) - 1;
+  /** Rows that come to more or less than expected, by this factor, are much repeated. */
+  private static final double MAX_SURPRISE = 1.5;
 
-  private final long[] rawBytes;
-  private final boolean rows;
-  private final Function<int[], LoggedBlocks> blocks;
-  private final StockCodec codec;
+  /** The multiples of the golden ratio, and of the root of two, fill a range most evenly. */
+  private static final long GOLDEN = 0x9E3779B97F4A7C15L;
+
+  private static final long ROOT_TWO = 0x6A09E667F3BCC909L;
+
   private final Workspace workspace;
-  private final byte[] page;
-  private long[] keys = new long[64];
-  private int keyCount;
+  private final byte[] windowPage;
+  private final byte[] rowPage;
+  private final Reservoir windows;
+  private final Reservoir rows;
+  private final long[] positions;
+  private final boolean followsAppends;
 
-  /** The function opens the blocks of the given partitions. */
-  Sampler(
-      long[] rawBytes,
-      RecordFormat format,
-      Function<int[], LoggedBlocks> blocks,
-      StockCodec codec,
-      Workspace workspace) {
-    this.rawBytes = rawBytes;
-    this.rows = format == RecordFormat.ROWS;
-    this.blocks = blocks;
-    this.codec = codec;
+  Sampler(int partitions, Workspace workspace) {
     this.workspace = workspace;
-    page = workspace.take(Workspace.PAGE_BYTES);
+    windowPage = workspace.take(Workspace.PAGE_BYTES);
+    rowPage = workspace.take(Workspace.PAGE_BYTES);
+    windows = new Reservoir(windowPage);
+    rows = new Reservoir(rowPage);
+    positions = new long[partitions];
+    followsAppends = partitions <= FEW_PARTITIONS;
+    restart(1.0 / Math.max(8, partitions / 2));
   }
 
-  /** The ratio of the first {@code limit} bytes of each block. */
-  double asArrived(int[] partitions, int limit) throws IOException {
-    LoggedBlocks input = blocks.apply(partitions);
-    long original = 0;
-    long compressed = 0;
-    for (int partition : partitions) {
-      int length = (int) Math.min(limit, rawBytes[partition]);
-      input.startBlock();
-      input.readPayload(page, 0, length);
-      for (long at = 0; rows && at + Integer.BYTES <= length; ) {
-        at += Integer.BYTES + toStocksFormat((int) at);
+  /** Whether the writer is to add every record as it appends it. */
+  boolean followsAppends() {
+    return followsAppends;
+  }
+
+  private void restart(double share) {
+    rows.restart(share);
+    windows.restart(WINDOWS_PER_ROWS * share);
+  }
+
+  void addRow(int partition, Object base, long offset, int length) {
+    if (length <= MAX_ROW_BYTES) {
+      int hash = rowKey(base, offset, length);
+      if (rows.wants(hash)) {
+        rows.add(hash, partition, true, base, offset, length);
       }
-      original += length;
-      compressed += codec.sizeOf(block -> block.write(page, 0, length)) - codec.overheadBytes();
     }
-    return (double) Math.max(1, compressed) / original;
+    if (length > WINDOW_BYTES) {
+      addBytes(partition, base, offset, length);
+      return;
+    }
+    int key = windowKey(partition);
+    positions[partition] += Integer.BYTES + length;
+    if (windows.wants(key)) {
+      windows.add(key, partition, true, base, offset, length);
+    }
+  }
+
+  /** Takes bytes that a window may end anywhere in. */
+  void addBytes(int partition, Object base, long offset, int length) {
+    for (int done = 0; done < length; ) {
+      int piece = (int) Math.min(length - done, WINDOW_BYTES - positions[partition] % WINDOW_BYTES);
+      int key = windowKey(partition);
+      if (windows.wants(key)) {
+        windows.add(key, partition, false, base, offset + done, piece);
+      }
+      positions[partition] += piece;
+      done += piece;
+    }
+  }
+
+  private int windowKey(int partition) {
+    return (int) (((positions[partition] >>> WINDOW_BITS) * GOLDEN + partition * ROOT_TWO) >>> 33);
+  }
+
+  /** Every row pays for this, so it reads only four words. A row's first word marks its nulls. */
+  private static int rowKey(Object base, long offset, int length) {
+    long hash = ROOT_TWO + length;
+    int last = length / Long.BYTES - 1;
+    if (last > 0) {
+      hash += word(base, offset, 1) * GOLDEN;
+      hash += Long.rotateLeft(word(base, offset, Math.min(2, last)) * GOLDEN, 16);
+      hash += Long.rotateLeft(word(base, offset, last - last / 4) * GOLDEN, 32);
+      hash += Long.rotateLeft(word(base, offset, last) * GOLDEN, 48);
+    }
+    hash = (hash ^ hash >>> 32) * ROOT_TWO;
+    return (int) (((hash ^ hash >>> 29) * GOLDEN) >>> 33);
+  }
+
+  private static long word(Object base, long offset, int index) {
+    return Platform.getLong(base, offset + (long) index * Long.BYTES);
+  }
+
+  /** Forgets everything, and samples the input's next block instead, for about this many bytes. */
+  void replaceWith(LoggedBlocks input, RecordFormat format, long blockBytes, int limit)
+      throws IOException {
+    restart((double) limit / blockBytes);
+    positions[0] = 0;
+    input.startBlock();
+    byte[] buffer = workspace.take(MAX_ROW_BYTES);
+    try {
+      if (format != RecordFormat.ROWS) {
+        readBytes(input, buffer, blockBytes);
+        return;
+      }
+      for (long left = blockBytes; left > 0; ) {
+        input.readPayload(buffer, 0, Integer.BYTES);
+        int length = Frame.getInt(buffer, 0);
+        if (length > MAX_ROW_BYTES) {
+          readBytes(input, buffer, length);
+        } else {
+          input.readPayload(buffer, 0, length);
+          addRow(0, buffer, Platform.BYTE_ARRAY_OFFSET, length);
+        }
+        left -= Integer.BYTES + length;
+      }
+    } finally {
+      workspace.giveBack(buffer);
+    }
+  }
+
+  private void readBytes(LoggedBlocks input, byte[] buffer, long bytes) throws IOException {
+    for (long left = bytes; left > 0; left -= MAX_ROW_BYTES) {
+      int piece = (int) Math.min(left, MAX_ROW_BYTES);
+      input.readPayload(buffer, 0, piece);
+      addBytes(0, buffer, Platform.BYTE_ARRAY_OFFSET, piece);
+    }
+  }
+
+  /** Adds the windows of these sorted partitions, for the given share of their rows. */
+  void measureWindows(int[] partitions, double share, StockCodec codec, Tally tally)
+      throws IOException {
+    Reservoir.Choice choice = windows.choose(among(partitions), WINDOWS_PER_ROWS * share, false);
+    measure(choice, choice.bytes, codec, tally);
   }
 
   /**
-   * The ratio of about {@code limit} bytes of each block's rows, which are both chosen and ordered
-   * by their hashes. Neither the ratio nor its absence depends on the order of arrival. It is
-   * absent for records other than SQL rows, for huge blocks and rows, and if a few rows fill a
-   * block with their copies.
+   * Adds a share of these partitions' rows, in the order of their hashes. The sample has all copies
+   * of a row or none, and copies take little room. So if it is far from its share of the
+   * partitions' {@code bytes}, it is still taken to stand for that share.
    */
-  OptionalDouble inHashOrder(int[] partitions, int limit) throws IOException {
-    if (!rows) {
-      return OptionalDouble.empty();
-    }
-    LoggedBlocks input = blocks.apply(partitions);
-    long original = 0;
-    long compressed = 0;
-    for (int partition : partitions) {
-      int length = pickRows(input, rawBytes[partition], limit);
-      if (length == 0) {
-        return OptionalDouble.empty();
-      }
-      original += length;
-      compressed += sizeOfPickedRows() - codec.overheadBytes();
-    }
-    return OptionalDouble.of((double) Math.max(1, compressed) / original);
+  void measureRows(int[] partitions, long bytes, double share, StockCodec codec, Tally tally)
+      throws IOException {
+    Reservoir.Choice choice = rows.choose(among(partitions), share, true);
+    double expected = bytes * Math.min(share, rows.share());
+    boolean rough =
+        choice.bytes > expected * MAX_SURPRISE || choice.bytes < expected / MAX_SURPRISE;
+    tally.rough |= rough;
+    measure(choice, rough ? Math.round(expected) : choice.bytes, codec, tally);
   }
 
-  /** Returns how many bytes of the next block it put in the page, or 0 if it has no sample. */
-  private int pickRows(LoggedBlocks input, long blockBytes, int limit) throws IOException {
-    if (blockBytes > MAX_HASHED_BYTES) {
-      return 0;
-    }
-    input.startBlock();
-    long highestHash = (long) ((double) limit / blockBytes * Long.MAX_VALUE);
-    keyCount = 0;
-    int end = 0;
-    for (long left = blockBytes; left > 0; ) {
-      input.readPayload(page, end, Integer.BYTES);
-      int length = Frame.getInt(page, end);
-      if (length > MAX_ROW_BYTES) {
-        return 0;
-      }
-      int row = end + Integer.BYTES;
-      input.readPayload(page, row, length);
-      left -= Integer.BYTES + length;
-      long hash =
-          XXH64.hashUnsafeBytes(page, Platform.BYTE_ARRAY_OFFSET + (long) row, length, 0) >>> 1;
-      if (hash <= highestHash) {
-        addKey((hash & ~PLACE) | end);
-        end = row + length;
-        if (end > page.length - Integer.BYTES - MAX_ROW_BYTES) {
-          return 0;
-        }
-      }
-    }
-    return end;
+  private static IntPredicate among(int[] partitions) {
+    return partition -> Arrays.binarySearch(partitions, partition) >= 0;
   }
 
-  private void addKey(long key) {
-    if (keyCount == keys.length) {
-      keys = Arrays.copyOf(keys, 2 * keyCount);
+  private static void measure(
+      Reservoir.Choice choice, long standsFor, StockCodec codec, Tally tally) throws IOException {
+    if (choice.bytes > 0) {
+      tally.original += standsFor;
+      tally.compressed += codec.sizeOf(choice) - codec.overheadBytes();
     }
-    keys[keyCount++] = key;
-  }
-
-  private long sizeOfPickedRows() throws IOException {
-    Arrays.sort(keys, 0, keyCount);
-    return codec.sizeOf(
-        block -> {
-          for (int i = 0; i < keyCount; i++) {
-            int at = (int) (keys[i] & PLACE);
-            block.write(page, at, Integer.BYTES + toStocksFormat(at));
-          }
-        });
-  }
-
-  /** Returns the length of the row at this place, having made it big-endian there. */
-  private int toStocksFormat(int at) {
-    int length = Frame.getInt(page, at);
-    Frame.putInt(page, at, Integer.reverseBytes(length));
-    return length;
   }
 
   @Override
   public void close() {
-    workspace.giveBack(page);
+    workspace.giveBack(windowPage);
+    workspace.giveBack(rowPage);
   }
 }

@@ -1,24 +1,28 @@
 package io.skua.spark.write;
 
+import io.skua.spark.frame.RecordFormat;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
-import java.util.OptionalDouble;
 import java.util.SplittableRandom;
+import java.util.function.Function;
 
 /**
  * What stock Spark would have written for each block of one map output. Spark turns these sizes
  * into partitions and files, and a query that is run twice must get the same ones, so they follow
- * from the records alone: from each block's exact length before compression, and from how well a
- * few of the blocks compress.
+ * from the records alone: from each block's exact length before compression, and from how well
+ * samples of the blocks compress.
  *
  * <p>Blocks of like length form a group, which has one ratio. A hot key's block, or a nearly empty
  * one, compresses unlike the others and so says nothing about them.
  */
 final class SizeEstimate {
-  /** A block with over a fifth of the output is a group by itself. */
+  /** A block with over a fifth of the output is a group by itself, if it is well above the mean. */
   private static final int LARGE_SHARE = 5;
+
+  private static final double ABOVE_MEAN = 1.25;
 
   /** Each other group has blocks down to a quarter of its longest, and the last has the rest. */
   private static final int GROUP_SPAN = 4;
@@ -33,25 +37,67 @@ final class SizeEstimate {
   /** Beyond enough, no more than this fraction of a group is compressed. */
   private static final int SAMPLE_SHARE = 32;
 
+  private static final int MAX_SAMPLE_BYTES = 128 << 10;
+
+  /**
+   * Blocks are read back if a sample could hold them, or if none is over this part of the output.
+   */
+  private static final int READ_BACK_SHARE = 32;
+
   /** In a block as short as this, the order of rows does little for the codec. */
   private static final int SHORT_BLOCK_BYTES = 2 << 10;
 
-  /** The factor by which the order of rows moves a ratio, if it moves it at all. */
-  private static final double STEP = 1.25;
+  /**
+   * The factor by which the order of rows moves a ratio, if it moves it at all. Two samples of the
+   * same mixed rows can differ by nearly as much through chance alone.
+   */
+  private static final double STEP = 1.12;
 
-  private record Group(int[] partitions, long bytes) {}
+  /** The precision of a ratio that has only windows to go by. */
+  private static final double FINE_STEP = 1.05;
 
-  private SizeEstimate() {}
+  private record Group(int[] partitions, long bytes, long longest) {}
 
-  /** Takes each block's length before compression. Only an empty block gets the size zero. */
-  static long[] of(long[] rawBytes, StockCodec codec, Sampler sampler) throws IOException {
+  private final long[] rawBytes;
+  private final RecordFormat format;
+  private final StockCodec codec;
+  private final Sampler sampler;
+  private final Function<int[], LoggedBlocks> blocks;
+
+  /**
+   * @param rawBytes each block's length before compression
+   * @param sampler has seen all that was appended, if it follows appends
+   * @param blocks opens the blocks of the given partitions
+   */
+  SizeEstimate(
+      long[] rawBytes,
+      RecordFormat format,
+      StockCodec codec,
+      Sampler sampler,
+      Function<int[], LoggedBlocks> blocks) {
+    this.rawBytes = rawBytes;
+    this.format = format;
+    this.codec = codec;
+    this.sampler = sampler;
+    this.blocks = blocks;
+  }
+
+  /** Only an empty block gets the size zero. */
+  long[] sizes() throws IOException {
     long overhead = codec.overheadBytes();
     if (overhead == 0) {
       return rawBytes.clone();
     }
     long[] sizes = new long[rawBytes.length];
-    for (Group group : groups(rawBytes)) {
-      double ratio = ratio(group, rawBytes, sampler);
+    long readable =
+        sampler.followsAppends()
+            ? Math.max(2 * MAX_SAMPLE_BYTES, Arrays.stream(rawBytes).sum() / READ_BACK_SHARE)
+            : Long.MAX_VALUE;
+    List<Group> groups = groups(rawBytes);
+    // Reading a block back replaces the samples that longer blocks need.
+    groups.sort(Comparator.comparingLong(Group::longest).reversed());
+    for (Group group : groups) {
+      double ratio = group.longest() > readable ? asAppended(group) : readBack(group);
       for (int partition : group.partitions()) {
         sizes[partition] = overhead + Math.round(ratio * rawBytes[partition]);
       }
@@ -60,11 +106,12 @@ final class SizeEstimate {
   }
 
   private static List<Group> groups(long[] rawBytes) {
-    long large = Arrays.stream(rawBytes).sum() / LARGE_SHARE;
+    long total = Arrays.stream(rawBytes).sum();
+    long large = Math.max(total / LARGE_SHARE, (long) (ABOVE_MEAN * total / rawBytes.length));
     List<Group> groups = new ArrayList<>();
     for (int partition = 0; partition < rawBytes.length; partition++) {
       if (rawBytes[partition] > large) {
-        groups.add(new Group(new int[] {partition}, rawBytes[partition]));
+        groups.add(new Group(new int[] {partition}, rawBytes[partition], rawBytes[partition]));
       }
     }
     long longest = longestUpTo(large, rawBytes);
@@ -94,25 +141,52 @@ final class SizeEstimate {
         bytes += rawBytes[partition];
       }
     }
-    return new Group(Arrays.copyOf(partitions, count), bytes);
+    return new Group(Arrays.copyOf(partitions, count), bytes, longest);
+  }
+
+  private static int sampleBytes(Group group) {
+    return (int) Math.min(MAX_SAMPLE_BYTES, Math.max(ENOUGH_BYTES, group.bytes() / SAMPLE_SHARE));
+  }
+
+  private double asAppended(Group group) throws IOException {
+    Sampler.Tally rows = new Sampler.Tally();
+    Sampler.Tally windows = new Sampler.Tally();
+    double share = (double) sampleBytes(group) / group.bytes();
+    sampler.measureRows(group.partitions(), group.bytes(), share, codec, rows);
+    sampler.measureWindows(group.partitions(), share, codec, windows);
+    return ratio(rows, windows);
+  }
+
+  private double readBack(Group group) throws IOException {
+    Sampler.Tally rows = new Sampler.Tally();
+    Sampler.Tally windows = new Sampler.Tally();
+    boolean orderMatters = group.bytes() / group.partitions().length > SHORT_BLOCK_BYTES;
+    int[] chosen = choose(group, rawBytes);
+    int[] only = {0};
+    LoggedBlocks input = blocks.apply(chosen);
+    for (int partition : chosen) {
+      sampler.replaceWith(input, format, rawBytes[partition], sampleBytes(group));
+      sampler.measureRows(only, rawBytes[partition], 1, codec, rows);
+      if (orderMatters || rows.isRough()) {
+        sampler.measureWindows(only, 1, codec, windows);
+      }
+    }
+    return ratio(rows, windows);
   }
 
   /**
-   * The ratio of the rows in the order of their hashes is the same however they arrive, but misses
-   * what stock gains where neighbours are alike. The ratio in the order of arrival therefore
-   * corrects it, in whole steps. Most rows need no step, and are then far from needing one.
+   * The ratio of the rows is the same however they arrive, but misses what stock gains where
+   * neighbours are alike. The ratio of the windows therefore corrects it, in whole steps. Most rows
+   * need no step, and are then far from needing one.
    */
-  private static double ratio(Group group, long[] rawBytes, Sampler sampler) throws IOException {
-    int[] chosen = choose(group, rawBytes);
-    int limit =
-        (int) Math.min(Sampler.MAX_BYTES, Math.max(ENOUGH_BYTES, group.bytes() / SAMPLE_SHARE));
-    OptionalDouble inAnyOrder = sampler.inHashOrder(chosen, limit);
-    if (inAnyOrder.isPresent() && group.bytes() / group.partitions().length <= SHORT_BLOCK_BYTES) {
-      return inAnyOrder.getAsDouble();
+  private static double ratio(Sampler.Tally rows, Sampler.Tally windows) {
+    double gap = StrictMath.log(windows.ratio() / rows.ratio());
+    if (windows.isEmpty() || (!rows.isEmpty() && Math.abs(gap) < StrictMath.log(STEP))) {
+      return rows.ratio();
     }
-    double base = inAnyOrder.orElse(1);
-    double steps = StrictMath.log(sampler.asArrived(chosen, limit) / base) / StrictMath.log(STEP);
-    return base * StrictMath.pow(STEP, Math.rint(steps));
+    double step = rows.isRough() ? FINE_STEP : STEP;
+    double steps = gap / StrictMath.log(step);
+    return rows.ratio() * StrictMath.pow(step, Math.rint(steps));
   }
 
   /**

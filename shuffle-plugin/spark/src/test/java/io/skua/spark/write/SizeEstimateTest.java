@@ -143,10 +143,24 @@ class SizeEstimateTest {
         .isCloseTo(sum(stock) - stock[hotPartition], withinPercentage(20));
   }
 
+  @ParameterizedTest
+  @CsvSource({"ROWS,CONSTANT,1", "ROWS,CONSTANT,40", "ROWS,PADDED,3", "KRYO,CONSTANT,2"})
+  void isNearStocksWhicheverRowsComeFirst(Format format, Table table, int partitions)
+      throws IOException {
+    List<Product2<Object, Object>> records =
+        new ArrayList<>(table.records(0, 4 << 20, byHash(partitions)));
+    records.addAll(Table.RANDOM.records(0, 4 << 20, byHash(partitions)));
+    Sizes sizes = Sizes.of(format, "lz4", partitions);
+    assertNearStock(sizes, as(format, records));
+    Collections.reverse(records);
+    assertNearStock(sizes, as(format, records));
+  }
+
   @Test
-  void isNearStocksForABlockTooLongToReadAndForLongRows() throws IOException {
+  void isNearStocksForAHugeBlockAndForLongRows() throws IOException {
     Sizes sizes = Sizes.of(Format.ROWS, "lz4", 1);
     assertNearStock(sizes, Table.PADDED.records(1_000_000, 17 << 20, id -> 0));
+    assertNearStock(Sizes.of(Format.ROWS, "lz4", 50), Table.URLS.records(0, 17 << 20, id -> 7));
     List<byte[]> longRows = Shuffle.values(1, IntStream.of(8, 40_000, 1 << 20, 0, 300_000));
     assertNearStock(sizes, Shuffle.records(Format.ROWS, longRows).toList());
   }

@@ -11,6 +11,8 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.MapOutputStatistics;
 import org.apache.spark.sql.execution.CoalescedPartitionSpec;
 import org.apache.spark.sql.execution.ShufflePartitionSpec;
@@ -35,6 +37,15 @@ class SizeStabilityTest {
   private static final int UPSTREAM_MAPS = 6;
   private static final int CORES = 8;
 
+  /** The tables that a trial's upstream maps take in turn. */
+  private static final List<List<Table>> ALIKE = Stream.of(Table.values()).map(List::of).toList();
+
+  private static final List<List<Table>> MIXED =
+      List.of(
+          List.of(Table.RANDOM, Table.PADDED),
+          List.of(Table.RANDOM, Table.CONSTANT),
+          List.of(Table.URLS, Table.PADDED, Table.RANDOM));
+
   private interface Writer {
     long[] sizes(List<Product2<Object, Object>> records) throws IOException;
   }
@@ -43,17 +54,28 @@ class SizeStabilityTest {
   private static final class Changes {
     int sizes;
     int plans;
+    double widest;
 
-    void trial(Writer writer, List<List<List<Product2<Object, Object>>>> maps) throws IOException {
+    /** Returns whether the plan changed. */
+    boolean trial(Writer writer, List<List<List<Product2<Object, Object>>>> maps)
+        throws IOException {
       long[] first = stage(writer, maps, new Random(1));
       long[] second = stage(writer, maps, new Random(2));
       sizes += Arrays.equals(first, second) ? 0 : 1;
-      plans += coalesced(first).equals(coalesced(second)) ? 0 : 1;
+      boolean changed = !coalesced(first).equals(coalesced(second));
+      plans += changed ? 1 : 0;
+      for (int partition = 0; partition < first.length; partition++) {
+        double change = Math.abs(first[partition] - second[partition]);
+        widest =
+            Math.max(widest, change / Math.max(1, Math.max(first[partition], second[partition])));
+      }
+      return changed;
     }
 
     @Override
     public String toString() {
-      return "sizes changed in " + sizes + " and plans in " + plans;
+      return "sizes changed in %d, by up to %.0f%%, and plans in %d"
+          .formatted(sizes, 100 * widest, plans);
     }
   }
 
@@ -87,30 +109,48 @@ class SizeStabilityTest {
             .toList();
   }
 
-  private static void compare(String codec, int partitions, int mapBytes, int trialsPerTable)
+  private record Comparison(Changes stock, Changes skua) {}
+
+  private static Comparison compare(
+      List<List<Table>> inputs, String codec, int partitions, int mapBytes, int trialsPerInput)
       throws IOException {
     Sizes sizes = Sizes.of(Format.ROWS, codec, partitions);
     Changes stock = new Changes();
     Changes skua = new Changes();
     Random random = new Random(partitions);
-    for (Table table : Table.values()) {
-      for (int trial = 0; trial < trialsPerTable; trial++) {
+    List<List<Table>> onlyOnSkua = new ArrayList<>();
+    for (List<Table> tables : inputs) {
+      for (int trial = 0; trial < trialsPerInput; trial++) {
         int blockBytes = random.nextInt(mapBytes / 2, mapBytes) / UPSTREAM_MAPS;
         List<List<List<Product2<Object, Object>>>> maps = new ArrayList<>();
         while (maps.size() < MAPS) {
           maps.add(
-              random
-                  .longs(UPSTREAM_MAPS, 0, 100_000_000)
-                  .mapToObj(id -> table.records(id, blockBytes, Table.byHash(partitions)))
+              IntStream.range(0, UPSTREAM_MAPS)
+                  .mapToObj(map -> tables.get(map % tables.size()))
+                  .map(
+                      table ->
+                          table.records(
+                              random.nextLong(100_000_000), blockBytes, Table.byHash(partitions)))
                   .toList());
         }
-        stock.trial(sizes::onStock, maps);
-        skua.trial(sizes::onSkua, maps);
+        boolean onStock = stock.trial(sizes::onStock, maps);
+        if (skua.trial(sizes::onSkua, maps) && !onStock) {
+          onlyOnSkua.add(tables);
+        }
       }
     }
+    int trials = trialsPerInput * inputs.size();
     System.out.printf(
-        "%s, %d partitions, %d trials: on stock %s, on Skua %s%n",
-        codec, partitions, trialsPerTable * Table.values().length, stock, skua);
+        "%s, %d partitions, %d trials: on stock %s; on Skua %s; on Skua alone in %s%n",
+        codec, partitions, trials, stock, skua, onlyOnSkua);
+    assertThat(onlyOnSkua).hasSizeLessThanOrEqualTo(trials / 6);
+    assertThat(skua.widest).isLessThan(Math.max(stock.widest, 0.2));
+    return new Comparison(stock, skua);
+  }
+
+  private static void assertNoWorseThanStock(Comparison comparison) {
+    Changes stock = comparison.stock();
+    Changes skua = comparison.skua();
     assertThat(stock.sizes).isPositive();
     assertThat(skua.sizes).isLessThanOrEqualTo(stock.sizes);
     assertThat(skua.plans).isLessThanOrEqualTo(stock.plans);
@@ -118,7 +158,20 @@ class SizeStabilityTest {
 
   @Test
   void sizesAndPlansChangeNoMoreOftenThanOnStock() throws IOException {
-    compare("lz4", 50, 400_000, 2);
+    assertNoWorseThanStock(compare(ALIKE, "lz4", 50, 400_000, 2));
+  }
+
+  @Test
+  void theFirstRowsToArriveDoNotDecide() throws IOException {
+    assertThat(compare(MIXED, "lz4", 4, 3_000_000, 1).skua().sizes).isZero();
+  }
+
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource({"lz4,12,12000000", "zstd,40,12000000", "lz4,2,50000000"})
+  void mixedInputsAndHugeBlocksSeldomChangeAPlanThatStockKeeps(
+      String codec, int partitions, int mapBytes) throws IOException {
+    compare(MIXED, codec, partitions, mapBytes, partitions > 2 ? 4 : 1);
   }
 
   @Tag("slow")
@@ -133,6 +186,6 @@ class SizeStabilityTest {
   })
   void theSameHoldsForShortAndLongBlocks(String codec, int partitions, int mapBytes)
       throws IOException {
-    compare(codec, partitions, mapBytes, 8);
+    assertNoWorseThanStock(compare(ALIKE, codec, partitions, mapBytes, 8));
   }
 }
