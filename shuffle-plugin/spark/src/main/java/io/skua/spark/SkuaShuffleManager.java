@@ -17,6 +17,7 @@ import io.skua.transport.Transport;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
@@ -47,7 +48,7 @@ public final class SkuaShuffleManager extends SortShuffleManager {
   private static final Logger LOG = LoggerFactory.getLogger(SkuaShuffleManager.class);
 
   private final SparkConf sparkConf;
-  private final SkuaConf conf;
+  private final Supplier<SkuaConf> conf;
   private final Optional<String> needsStock;
   private final boolean on;
   private final boolean isDriver;
@@ -64,21 +65,32 @@ public final class SkuaShuffleManager extends SortShuffleManager {
   public SkuaShuffleManager(SparkConf sparkConf, boolean isDriver) {
     super(sparkConf);
     this.sparkConf = sparkConf;
-    conf = SkuaConf.read(sparkConf);
+    boolean enabled = SkuaConf.isEnabled(sparkConf);
+    if (enabled) {
+      SkuaConf checked = SkuaConf.read(sparkConf);
+      conf = () -> checked;
+    } else {
+      // No other setting of Skua's may stop an application that has turned it off.
+      conf = () -> SkuaConf.read(sparkConf);
+    }
     needsStock = SparkFeatures.needsStockShuffle(sparkConf);
-    on = needsStock.isEmpty() && SkuaConf.isEnabled(sparkConf);
+    on = enabled && needsStock.isEmpty();
     this.isDriver = isDriver;
     registrar = new Registrar(sparkConf, on, foreignReads);
     if (isDriver) {
       Warnings.about(sparkConf).forEach(LOG::warn);
     }
-    transport = isDriver || !on ? null : new Transport(conf.transport(), conf.cores());
+    transport = isDriver || !on ? null : newTransport();
     IndexShuffleBlockResolver stock = super.shuffleBlockResolver();
     resolver =
         needsStock.isPresent()
             ? stock
             : SkuaResolver.create(
                 sparkConf, stock, this::executor, () -> Optional.ofNullable(executor));
+  }
+
+  private Transport newTransport() {
+    return new Transport(conf.get().transport(), conf.get().cores());
   }
 
   private SkuaExecutor executor() {
@@ -92,10 +104,11 @@ public final class SkuaShuffleManager extends SortShuffleManager {
     }
     if (transport == null && !isDriver) {
       // This executor reads Skua as disabled, but it is the driver that decides.
-      transport = new Transport(conf.transport(), conf.cores());
+      transport = newTransport();
     }
     if (executor == null) {
-      executor = new SkuaExecutor(SparkEnv.get(), conf, new ShuffleFiles(resolver), transport);
+      executor =
+          new SkuaExecutor(SparkEnv.get(), conf.get(), new ShuffleFiles(resolver), transport);
     }
     return executor;
   }
@@ -111,7 +124,7 @@ public final class SkuaShuffleManager extends SortShuffleManager {
       boolean needsFiles = SparkFeatures.otherReaderOfFiles(sparkConf).isPresent();
       collector =
           new Collector(
-              spark, needsFiles ? OptionalLong.empty() : OptionalLong.of(conf.arenaBytes()));
+              spark, needsFiles ? OptionalLong.empty() : OptionalLong.of(conf.get().arenaBytes()));
       if (spark.ui().isDefined()) {
         SkuaTab.attach(spark.ui().get(), collector::overview);
       }

@@ -187,9 +187,14 @@ class RegistrarTest {
   @Nested
   class WithSkuaOff {
     @Test
-    void noSessionTurnsItOn() {
+    void noOtherSettingMattersAndNoSessionTurnsItOn() {
       try (Log log = new Log();
-          SparkSession spark = start(ENABLED + "=false", "spark.shuffle.skua.require=rdma")) {
+          SparkSession spark =
+              start(
+                  ENABLED + "=false",
+                  "spark.shuffle.skua.require=rdma",
+                  "spark.shuffle.skua.offHeapFraction=0.2",
+                  "spark.shuffle.skua.memory=lots")) {
         spark.conf().set(ENABLED, true);
 
         assertThat(shuffled(spark).collectAsList()).hasSize(100);

@@ -40,6 +40,7 @@ public record SkuaConf(
   public static final String PREFIX = "spark.shuffle.skua.";
 
   private static final String CORES = "spark.executor.cores";
+  private static final String FALLBACK_STORAGE = "spark.storage.decommission.fallbackStorage.path";
 
   /** A size as Skua and Spark print it, which Spark's parser does not take. */
   private static final Pattern PRINTED_SIZE = Pattern.compile("(?i)(\\d+(?:\\.\\d+)?)([kmgt])ib");
@@ -129,8 +130,12 @@ public record SkuaConf(
 
   private static Compression compression(SparkConf conf) {
     Compression chosen = COMPRESS.read(SparkSettings.substituted(conf));
-    return chosen == Compression.AUTO && !SparkSettings.flag(conf, "spark.shuffle.compress")
-        ? Compression.NEVER
+    if (!SparkSettings.flag(conf, "spark.shuffle.compress")) {
+      return chosen == Compression.AUTO ? Compression.NEVER : chosen;
+    }
+    // Spark reads such a block onto the heap whole, having planned by its compressed size.
+    return SparkSettings.value(conf, FALLBACK_STORAGE, String.class).isPresent()
+        ? Compression.ALWAYS
         : chosen;
   }
 

@@ -21,16 +21,18 @@ public final class Warnings {
     for (Tuple2<String, String> entry : conf.getAll()) {
       unknownKey(entry._1()).ifPresent(warnings::add);
     }
-    Setting.Source settings = SparkSettings.substituted(conf);
-    long arenaBytes = SkuaConf.MEMORY.read(settings);
     Optional<String> stock =
         SkuaConf.isEnabled(conf)
             ? SparkFeatures.needsStockShuffle(conf)
             : Optional.of(SkuaConf.ENABLED.key() + "=false");
-    Optional<String> files = SparkFeatures.otherReaderOfFiles(conf);
     if (stock.isPresent()) {
       warnings.add("Skua leaves every shuffle to stock Spark. Reason: " + stock.get() + ".");
-    } else if (files.isEmpty() && SkuaConf.MEMORY_TYPE.read(settings) != MemoryKind.HOST) {
+      return warnings;
+    }
+    Setting.Source settings = SparkSettings.substituted(conf);
+    long arenaBytes = SkuaConf.MEMORY.read(settings);
+    Optional<String> files = SparkFeatures.otherReaderOfFiles(conf);
+    if (files.isEmpty() && SkuaConf.MEMORY_TYPE.read(settings) != MemoryKind.HOST) {
       if (arenaBytes == 0) {
         warnings.add(
             "%s has no effect until %s gives the arena a size."

@@ -38,7 +38,8 @@ public final class ForeignReads extends SparkListener {
       LOG.error(
           "A task of stage {} failed as code does that fetches shuffle blocks by itself and decodes"
               + " them as Spark's format, where Skua has written its own. Set {}enabled=false for"
-              + " the application, or in the session before this query.",
+              + " the application. Setting it in the session is enough only for a shuffle of a SQL"
+              + " query, and not for one of the RDD API.",
           task.stageId(),
           SkuaConf.PREFIX);
     }

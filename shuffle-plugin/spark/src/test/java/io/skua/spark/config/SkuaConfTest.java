@@ -46,6 +46,18 @@ class SkuaConfTest {
     assertThat(read(SKUA + "timeout=" + typed).transport().timeout()).hasSeconds(120);
   }
 
+  @ParameterizedTest
+  @CsvSource({"never,true,ALWAYS", "auto,true,ALWAYS", "auto,false,NEVER"})
+  void storesBlocksForTheFallbackStorageAsSparkPlansThem(
+      String typed, boolean sparkCompresses, Compression expected) {
+    SkuaConf conf =
+        read(
+            SKUA + "compress=" + typed,
+            "spark.shuffle.compress=" + sparkCompresses,
+            "spark.storage.decommission.fallbackStorage.path=file:///fallback/");
+    assertThat(conf.compression()).isEqualTo(expected);
+  }
+
   @Test
   void readsWordsInAnyCase() {
     SkuaConf conf =

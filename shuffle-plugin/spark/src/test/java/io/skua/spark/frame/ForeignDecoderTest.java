@@ -31,7 +31,9 @@ import scala.collection.JavaConverters;
 
 /** Frames, decoded as code does that takes them for Spark's format. */
 class ForeignDecoderTest {
-  private static final String ADVICE = "Set spark.shuffle.skua.enabled=false";
+  private static final String ADVICE =
+      "Set spark.shuffle.skua.enabled=false for the application. Setting it in the session is"
+          + " enough only for a shuffle of a SQL query";
   private static final List<Serializer> SERIALIZERS =
       List.of(
           Format.ROWS.serializer(),
