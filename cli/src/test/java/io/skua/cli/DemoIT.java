@@ -3,6 +3,7 @@ package io.skua.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -18,6 +19,7 @@ class DemoIT {
   }
 
   @Test
+  @Tag("slow")
   void showsBothTimesAndTheBytesOnSharedMemory() throws Exception {
     try (Launch demo = Launch.start(folder, "demo --scale 0.03")) {
       demo.awaitStatus(0);

@@ -2,10 +2,12 @@ package io.skua.it;
 
 import io.skua.it.harness.Spark;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 
 /** Shuffles without UCX, on the Spark from Maven. */
 class FallbackTest {
   @Nested
+  @Tag("slow")
   class NoSuchDevice extends FallbackContract {
     NoSuchDevice() {
       super(Obstacle.NO_SUCH_DEVICE);

@@ -18,10 +18,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** One process stands in for a thousand, each with a connection and a UCX endpoint of its own. */
+@Tag("slow")
 final class ManyPeersTest {
   private static final int BLOCK_BYTES = 20_000;
 

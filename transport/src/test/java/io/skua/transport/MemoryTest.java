@@ -10,6 +10,7 @@ import io.skua.transport.memory.MemoryKind;
 import java.io.IOException;
 import java.util.Map;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 
 /** Holds this host's real memory to the contract, and skips the kinds that it lacks. */
 final class MemoryTest {
@@ -51,6 +52,7 @@ final class MemoryTest {
   }
 
   @Nested
+  @Tag("slow")
   final class HostPut extends OnThisHost {
     HostPut() {
       super(MemoryKind.HOST, Via.PUT);
@@ -58,6 +60,7 @@ final class MemoryTest {
   }
 
   @Nested
+  @Tag("slow")
   final class HostTcp extends OnThisHost {
     HostTcp() {
       super(MemoryKind.HOST, Via.TCP);

@@ -18,6 +18,7 @@ final class OtherUcxTest {
   @TempDir Path folder;
 
   @Test
+  @Tag("slow")
   void ucxTcpKeepsTheContract() throws Exception {
     assertPasses(TransferPath.UCX_TCP, Map.of("UCX_TLS", "tcp", "UCX_NET_DEVICES", "lo"));
   }

@@ -76,6 +76,7 @@ final class StandInTest {
   }
 
   @Nested
+  @Tag("slow")
   final class StagedPut extends OnTheStandIn {
     StagedPut() {
       super(ROCM, Via.PUT, false);
@@ -83,6 +84,7 @@ final class StandInTest {
   }
 
   @Nested
+  @Tag("slow")
   final class Tcp extends OnTheStandIn {
     Tcp() {
       super(ROCM, Via.TCP, false);
