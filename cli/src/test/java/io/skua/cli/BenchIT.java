@@ -24,6 +24,7 @@ class BenchIT {
   @TempDir Path folder;
 
   @Test
+  @Tag("slow")
   void skuaGivesStockSparksResults() throws Exception {
     Map<String, JsonNode> results =
         bench(
@@ -99,6 +100,7 @@ class BenchIT {
   }
 
   @Test
+  @Tag("slow")
   void leavesNothingBehindEvenWhenKilled() throws Exception {
     try (Launch bench =
         Launch.start(folder, "bench --contenders default --scale 0.01 --rounds 1000 repartition")) {

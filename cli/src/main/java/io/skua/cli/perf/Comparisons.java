@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 /** Measures the transport beside the other ways of moving the same bytes on this host. */
 final class Comparisons {
   private static final int ROUNDS = 5;
-  private static final int WARM_UP_ROUNDS = 2;
+  private static final int WARM_UP_ROUNDS = 8;
   private static final Duration ROUND_TRIP = Duration.ofMillis(2);
 
   private final Process owner;

@@ -35,7 +35,7 @@ public record TransportSettings(
    * @param pieceBytes the most that one transfer through that memory carries
    */
   public record Buffers(int pieceBytes, int receivingBytes, int stagingBytes) {
-    public static final Buffers DEFAULT = new Buffers(512 << 10, 20 << 20, 12 << 20);
+    public static final Buffers DEFAULT = new Buffers(1 << 20, 20 << 20, 12 << 20);
 
     public long totalBytes() {
       return (long) receivingBytes + stagingBytes;

@@ -45,9 +45,12 @@ final class Budget {
     return Math.max(smallPieceBytes(), Math.min(pieceBytes, allowance / 2));
   }
 
-  /** Lends up to {@code bytes} for a piece from a peer, unless that has its share in flight. */
+  /**
+   * Lends up to {@code bytes} for a piece from a peer, unless that has its share in flight: a
+   * quarter of the budget, or on a quiet process as much as is left for the others.
+   */
   Pool.@Nullable Loan tryLend(Peer peer, int bytes) {
-    return peer.bytesInFlight().get() + bytes > Math.max(pieceBytes, pool.capacity() / 3)
+    return peer.bytesInFlight().get() + bytes > Math.max(pool.capacity() / 4, pool.freeBytes())
         ? null
         : pool.tryLend(Math.min(bytes, smallPieceBytes()), bytes);
   }

@@ -195,6 +195,10 @@ public final class Pool implements AutoCloseable {
     return capacity;
   }
 
+  public synchronized int freeBytes() {
+    return capacity - (int) arena.used();
+  }
+
   public synchronized int lent() {
     return lent;
   }

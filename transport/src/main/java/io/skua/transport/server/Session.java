@@ -38,7 +38,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Serves one client that has proved itself. It may hold an eighth of the staging memory, and gives
+ * Serves one client that has proved itself. It may hold a quarter of the staging memory, and gives
  * even that up if it stands still while others wait. All its state belongs to its event loop.
  */
 final class Session extends SimpleChannelInboundHandler<Message> {
@@ -47,7 +47,7 @@ final class Session extends SimpleChannelInboundHandler<Message> {
   /** Far more than a client's budget lets it ask for. */
   private static final int MAX_REQUESTS = 8192;
 
-  private static final int STAGING_SHARE_DIVISOR = 8;
+  private static final int STAGING_SHARE_DIVISOR = 4;
   private static final long STAGING_TICKS = Ticker.ticksIn(Wire.SURE_LEASE);
 
   /** Twice as many timeouts as a client is idle for before it closes the connection itself. */
