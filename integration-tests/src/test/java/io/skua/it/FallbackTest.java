@@ -20,6 +20,7 @@ class FallbackTest {
   }
 
   @Nested
+  @Tag("slow")
   class NoUcx extends FallbackContract {
     NoUcx() {
       super(Obstacle.NO_UCX);

@@ -122,6 +122,7 @@ class FaultsTest {
   }
 
   @Test
+  @Tag("slow")
   void aRequiredPathThatIsMissingFailsTheJobWithTheReason() throws Exception {
     // The sandbox hides any RDMA device.
     Sandbox.assumeAvailable();

@@ -6,6 +6,7 @@ import io.skua.it.harness.Build;
 import io.skua.it.harness.Spark;
 import io.skua.it.harness.Submission;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Shuffles by UCX, on the Spark from Maven. */
@@ -19,6 +20,7 @@ class SharedMemoryTest {
   }
 
   @Nested
+  @Tag("slow")
   class ExampleConfiguration extends SharedMemoryContract {
     ExampleConfiguration() {
       super(Store.ARENA);

@@ -7,9 +7,11 @@ import io.skua.it.harness.Reference;
 import io.skua.it.harness.Spark;
 import io.skua.it.harness.Submission;
 import io.skua.it.harness.Submission.Language;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The plugin has a fast path for SQL's rows, and must not need SQL's classes for anything else. */
+@Tag("slow")
 class SparkCoreTest {
   @Test
   void rddJobsRunWhereSparkSqlIsNotInstalled() throws Exception {
