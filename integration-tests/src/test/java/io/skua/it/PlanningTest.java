@@ -69,7 +69,7 @@ class PlanningTest {
         Submission.skua("understated", Spark.fromMaven())
             .conf("spark.shuffle.skua.compress", "never")
             .conf("spark.executor.memory", "512m")
-            .conf("spark.executor.extraJavaOptions", "-XX:MaxDirectMemorySize=192m")
+            .conf("spark.executor.extraJavaOptions", "-XX:MaxDirectMemorySize=208m")
             .conf("spark.shuffle.skua.port", PORT)
             .prepare(sandbox -> sandbox.blockPorts(PORT, PORT + 1))
             .runMain(PlannedJobs.class, "onePartition", "hotKey");
