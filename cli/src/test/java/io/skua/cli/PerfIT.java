@@ -75,6 +75,7 @@ class PerfIT {
   }
 
   @Test
+  @Tag("slow")
   void servesOnlyWhoeverHasTheKey() throws Exception {
     try (Launch owner = Launch.start(folder.resolve("owner"), "perf --listen 127.0.0.1")) {
       await().atMost(Duration.ofMinutes(1)).until(() -> owner.out().endsWith("\n"));
@@ -91,6 +92,7 @@ class PerfIT {
   }
 
   @Test
+  @Tag("slow")
   void movesHostMemoryDirectlyAndNamesTheLanes() throws Exception {
     try (Launch perf = Launch.start(folder, "perf --millis 2 --memory Host,host")) {
       perf.awaitStatus(0);

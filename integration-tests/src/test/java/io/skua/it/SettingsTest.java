@@ -6,6 +6,7 @@ import io.skua.it.app.Checkpoint;
 import io.skua.it.harness.Application;
 import io.skua.it.harness.Spark;
 import io.skua.it.harness.Submission;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a user hears about a mistake in the configuration. */
@@ -22,6 +23,7 @@ class SettingsTest {
   }
 
   @Test
+  @Tag("slow")
   void anUnknownKeyDrawsOneWarningThatNamesTheNearest() throws Exception {
     String log =
         Submission.skua("unknown-key", Spark.fromMaven())
