@@ -22,6 +22,7 @@ class FaultsTest {
 
   /** Under a required path too, a dead peer is a fetch failure and not the task's own fault. */
   @Test
+  @Tag("slow")
   void theOutputsOfAKilledExecutorAreMadeAgain() throws Exception {
     Outcome outcome =
         skua("killed")
