@@ -4,6 +4,7 @@
 set -eu
 PATH=${PATH:-}:/usr/sbin:/usr/bin:/sbin:/bin
 here=$(cd "$(dirname "$0")" && pwd)
+PATH=$PATH:$here/ucx/bin
 memory=cuda
 ucx=$here/ucx
 millis=200
@@ -42,13 +43,17 @@ java io.skua.cli.perf.PerfCommand --memory "$memory" --millis "$millis" || statu
 echo "# The contract, on $memory memory"
 tests=io.skua.transport.MemoryTest\$$suite
 java io.skua.transport.LinksTest "${tests}Get" "${tests}Put" "${tests}Tcp" || status=1
+if [ "$memory" = cuda ]; then
+  echo "# The API for engines, between processes"
+  java io.skua.transport.LinksTest io.skua.blocks.CudaCases || status=1
+fi
 
 # Its server listens on every address, so it gets a network of its own.
 if unshare --map-root-user --net ip link set lo up 2>/dev/null; then
   export UCX_MM_ERROR_HANDLING=y UCX_CUDA_IPC_ENABLE_GET_ZCOPY=on
   for test in ucp_get ucp_put_bw; do
     echo "# ucx_perftest -t $test -m $memory: size, then MB/s (of 2^20 bytes)"
-    for size in 1048576 4194304; do
+    for size in 4096 65536 1048576 4194304; do
       # shellcheck disable=SC2016
       timeout 60 unshare --map-root-user --net sh -c 'ip link set lo up
         "$0" >/dev/null & sleep 1
@@ -59,6 +64,6 @@ if unshare --map-root-user --net ip link set lo up 2>/dev/null; then
     done
   done
 else
-  echo "# ucx_perftest is left out: it needs \"ip\", and the right to make a network namespace"
+  echo "# ucx_perftest is left out: it needs the right to make a network namespace"
 fi
 exit $status

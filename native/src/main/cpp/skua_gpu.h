@@ -14,10 +14,7 @@ namespace skua {
 // The values of ucs_memory_type_t.
 constexpr int CUDA = UCS_MEMORY_TYPE_CUDA;
 
-// Any other kind of stream waits for the kernels on the engine's default stream.
-constexpr unsigned STREAM_NON_BLOCKING = 1;
 constexpr unsigned PIN_FOR_ALL_DEVICES = 1;
-constexpr int HIP_MEMCPY_DEFAULT = 4;
 
 // The calls that the two have in common. A device pointer is 64 bits wide in both.
 struct Runtime {
@@ -29,6 +26,7 @@ struct Runtime {
   int (*pin)(void* address, size_t bytes, unsigned flags);
   int (*unpin)(void* address);
   int (*createStream)(void** stream, unsigned flags);
+  int (*query)(void* stream);
   int (*synchronize)(void* stream);
 };
 
@@ -39,6 +37,15 @@ static struct : Runtime {
   int (*pushContext)(void* context);
   int (*popContext)(void** context);
   int (*copy)(void* to, void* from, size_t bytes, void* stream);
+  int (*describe)(void* value, int attribute, void* address);
+  int (*loadModule)(void** module, const char* text);
+  int (*findKernel)(void** kernel, void* module, const char* name);
+  int (*launch)(void* kernel, unsigned blocksX, unsigned blocksY, unsigned blocksZ, unsigned threadsX,
+                unsigned threadsY, unsigned threadsZ, unsigned sharedBytes, void* stream,
+                void** arguments, void** extra);
+  // Null before driver 580.
+  int (*copyBatch)(size_t* to, size_t* from, size_t* bytes, size_t count, int* attributes,
+                   size_t* firstOfEach, size_t attributeCount, void* stream);
 } cuda;
 
 static struct : Runtime {
@@ -68,6 +75,7 @@ inline int gpuLoad(int type, Bytes name, Bytes error, int capacity) {
     SKUA_FIND(cuda.pin, cuMemHostRegister_v2)
     SKUA_FIND(cuda.unpin, cuMemHostUnregister)
     SKUA_FIND(cuda.createStream, cuStreamCreate)
+    SKUA_FIND(cuda.query, cuStreamQuery)
     SKUA_FIND(cuda.synchronize, cuStreamSynchronize)
     SKUA_FIND(cuda.errorName, cuGetErrorName)
     SKUA_FIND(cuda.device, cuDeviceGet)
@@ -75,6 +83,11 @@ inline int gpuLoad(int type, Bytes name, Bytes error, int capacity) {
     SKUA_FIND(cuda.pushContext, cuCtxPushCurrent_v2)
     SKUA_FIND(cuda.popContext, cuCtxPopCurrent_v2)
     SKUA_FIND(cuda.copy, cuMemcpyAsync)
+    SKUA_FIND(cuda.describe, cuPointerGetAttribute)
+    SKUA_FIND(cuda.loadModule, cuModuleLoadData)
+    SKUA_FIND(cuda.findKernel, cuModuleGetFunction)
+    SKUA_FIND(cuda.launch, cuLaunchKernel)
+    cuda.copyBatch = reinterpret_cast<decltype(cuda.copyBatch)>(dlsym(library, "cuMemcpyBatchAsync_v2"));
   } else {
     SKUA_FIND(hip.init, hipInit)
     SKUA_FIND(hip.count, hipGetDeviceCount)
@@ -84,6 +97,7 @@ inline int gpuLoad(int type, Bytes name, Bytes error, int capacity) {
     SKUA_FIND(hip.pin, hipHostRegister)
     SKUA_FIND(hip.unpin, hipHostUnregister)
     SKUA_FIND(hip.createStream, hipStreamCreateWithFlags)
+    SKUA_FIND(hip.query, hipStreamQuery)
     SKUA_FIND(hip.synchronize, hipStreamSynchronize)
     SKUA_FIND(hip.errorName, hipGetErrorName)
     SKUA_FIND(hip.getDevice, hipGetDevice)
@@ -164,23 +178,6 @@ inline int gpuPin(int type, int64_t device, int64_t address, int64_t bytes) {
 
 inline int gpuUnpin(int type, int64_t device, int64_t address) {
   return on(type, device, [=](Runtime& gpu) { return gpu.unpin(as<void*>(address)); });
-}
-
-inline int64_t gpuStream(int type, int64_t device) {
-  void* stream = nullptr;
-  int result =
-      on(type, device, [&](Runtime& gpu) { return gpu.createStream(&stream, STREAM_NON_BLOCKING); });
-  return result == 0 ? reinterpret_cast<int64_t>(stream) : result;
-}
-
-inline int gpuCopy(int type, int64_t device, int64_t stream, int64_t to, int64_t from, int64_t bytes) {
-  return on(type, device, [=](Runtime& gpu) {
-    void* queue = as<void*>(stream);
-    int error = type == CUDA
-                    ? cuda.copy(as<void*>(to), as<void*>(from), bytes, queue)
-                    : hip.copy(as<void*>(to), as<void*>(from), bytes, HIP_MEMCPY_DEFAULT, queue);
-    return error == 0 ? gpu.synchronize(queue) : error;
-  });
 }
 
 }  // namespace skua

@@ -2,10 +2,10 @@ package io.skua.ucp;
 
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Queue;
+import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
  * One GPU, through its vendor's own library, so that its memory can be used where UCX cannot reach
@@ -17,10 +17,11 @@ public final class Gpu {
   private static final List<String> HIP_LIBRARIES =
       List.of("libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5");
   private static final Set<MemoryType> LOADED = EnumSet.noneOf(MemoryType.class);
+  private static final Map<String, Gpu> OPEN = new HashMap<>();
 
   private final int type;
   private final long device;
-  private final Queue<Long> idleStreams = new ConcurrentLinkedQueue<>();
+  private final GpuCopier copier;
 
   private Gpu(MemoryType type, int ordinal) throws UcpException {
     this.type = type.code;
@@ -30,11 +31,17 @@ public final class Gpu {
           "no device: this process sees GPUs 0 to " + (count - 1) + ", and not " + ordinal);
     }
     device = check("opening the GPU", GpuCalls.gpuOpen(type.code, ordinal));
+    copier = new GpuCopier(this, type.code, device);
   }
 
   /** Opens a device of type {@code CUDA} or {@code ROCM}, for as long as the process runs. */
-  public static Gpu open(MemoryType type, int ordinal) throws UcpException {
-    return new Gpu(type, ordinal);
+  public static synchronized Gpu open(MemoryType type, int ordinal) throws UcpException {
+    Gpu gpu = OPEN.get(type + ":" + ordinal);
+    if (gpu == null) {
+      gpu = new Gpu(type, ordinal);
+      OPEN.put(type + ":" + ordinal, gpu);
+    }
+    return gpu;
   }
 
   /** Throws if there are none. */
@@ -104,16 +111,11 @@ public final class Gpu {
     GpuCalls.gpuUnpin(type, device, address);
   }
 
-  /** Either address may be the host's. The bytes are there when it returns. */
-  public void copy(long to, long from, long bytes) throws UcpException {
-    Long idle = idleStreams.poll();
-    long stream = idle != null ? idle : check("making a stream", GpuCalls.gpuStream(type, device));
-    int result = GpuCalls.gpuCopy(type, device, stream, to, from, bytes);
-    idleStreams.add(stream);
-    check("a copy to or from the GPU", result);
+  public GpuCopier copier() {
+    return copier;
   }
 
-  private long check(String what, long result) throws UcpException {
+  long check(String what, long result) throws UcpException {
     if (result < 0) {
       throw new UcpException(what + " failed with " + errorName(type, (int) result));
     }

@@ -4,8 +4,11 @@ import org.bytedeco.javacpp.annotation.Namespace;
 import org.bytedeco.javacpp.annotation.NoException;
 import org.bytedeco.javacpp.annotation.Platform;
 
-/** The functions of {@code skua_gpu.h}, from which JavaCPP generates the JNI code. */
-@Platform(include = "skua_gpu.h", library = "skuaucp")
+/**
+ * The functions of {@code skua_gpu.h} and {@code skua_copies.h}, from which JavaCPP generates the
+ * JNI code.
+ */
+@Platform(include = "skua_copies.h", library = "skuaucp")
 @Namespace("skua")
 @NoException
 final class GpuCalls {
@@ -33,5 +36,14 @@ final class GpuCalls {
 
   static native long gpuStream(int type, long device);
 
-  static native int gpuCopy(int type, long device, long stream, long to, long from, long bytes);
+  static native long gpuLoadKernel(long device);
+
+  static native int gpuQueue(
+      int type, long device, long stream, long kernel, long[] runs, int count);
+
+  static native int gpuQueueToHost(int type, long device, long stream, long[] runs, int count);
+
+  static native int gpuQuery(int type, long device, long stream);
+
+  static native int gpuAwait(int type, long device, long stream);
 }

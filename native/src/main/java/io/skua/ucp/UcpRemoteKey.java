@@ -10,12 +10,10 @@ public final class UcpRemoteKey implements AutoCloseable {
     this.handle = handle;
   }
 
-  /** Whether the peer's memory at that address can be mapped into this process. */
-  public boolean canMap(long remote) {
-    return map(remote).isPresent();
-  }
-
-  /** Where that address of the peer's is in this process, until the key is closed. */
+  /**
+   * Where that address of the peer's is in this process, if it can be mapped. Host memory stays
+   * there until the key is closed, and a GPU's until any endpoint to that peer is.
+   */
   public OptionalLong map(long remote) {
     long local = Ucp.keyMap(handle, remote);
     return local < 0 ? OptionalLong.empty() : OptionalLong.of(local);

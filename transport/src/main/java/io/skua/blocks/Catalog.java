@@ -7,7 +7,9 @@ import io.skua.transport.block.RegionItem;
 import io.skua.transport.memory.MemoryKind;
 import io.skua.transport.memory.Region;
 import java.io.FileNotFoundException;
+import java.io.IOException;
 import java.security.SecureRandom;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +32,9 @@ final class Catalog implements BlockSource {
   private final Map<Long, Entry> entries = new HashMap<>();
 
   /** From a random start, so that a new process at an old address has none of the old ids. */
-  private long nextId = new SecureRandom().nextLong();
+  private final long firstId = new SecureRandom().nextLong();
+
+  private long nextId = firstId;
 
   Catalog(MemoryKind kind) {
     this.kind = kind;
@@ -39,6 +43,30 @@ final class Catalog implements BlockSource {
   synchronized Block publish(Region region) {
     entries.put(nextId, new Entry(region));
     return new Block(nextId++, region.length());
+  }
+
+  /** Whether the block was published here, even if it has been withdrawn since. */
+  synchronized boolean issued(Block block) {
+    return Long.compareUnsigned(block.id() - firstId, nextId - firstId) < 0;
+  }
+
+  /** Copies blocks that are published here, one after another, into the target. */
+  void copy(List<Block> blocks, Region target) throws IOException {
+    List<RegionItem> held = new ArrayList<>(blocks.size());
+    try {
+      for (Block block : blocks) {
+        RegionItem item = open(0, block.id());
+        held.add(item);
+        if (item.region().length() != block.length()) {
+          throw new IOException(
+              "block %d has %d bytes, not %d"
+                  .formatted(block.id(), item.region().length(), block.length()));
+        }
+      }
+      target.slab().device().gather(held.stream().map(RegionItem::region).toList(), target);
+    } finally {
+      held.forEach(Item::release);
+    }
   }
 
   CompletableFuture<Void> withdraw(long id) {
@@ -55,7 +83,7 @@ final class Catalog implements BlockSource {
   }
 
   @Override
-  public synchronized Item open(long group, long id) throws FileNotFoundException {
+  public synchronized RegionItem open(long group, long id) throws FileNotFoundException {
     Entry entry = entries.get(id);
     if (entry == null || entry.withdrawn) {
       throw new FileNotFoundException("block " + id + " is not published here");

@@ -203,12 +203,21 @@ public final class Exchange implements AutoCloseable {
    */
   public Route fetch(InetSocketAddress owner, List<Block> blocks, Buffer target, int offset)
       throws IOException {
-    BlockList list = new BlockList(0, blocks.size());
-    blocks.forEach(block -> list.add(block.id(), 0, 1, block.length()));
     long length = blocks.stream().mapToLong(Block::length).sum();
     return whileOpen(
         () -> {
           Region region = target.region(this, offset, length);
+          List<Block> wanted = blocks.stream().filter(block -> block.length() > 0).toList();
+          // The engine may know this exchange by any of the host's addresses.
+          if (owner.getPort() == address.getPort()
+              && !wanted.isEmpty()
+              && catalog.issued(wanted.get(0))) {
+            catalog.copy(wanted, region);
+            return new Route(
+                true, TransferPath.LOCAL.label(), "the blocks are this exchange's own");
+          }
+          BlockList list = new BlockList(0, wanted.size());
+          wanted.forEach(block -> list.add(block.id(), 0, 1, block.length()));
           try {
             Placer.Outcome outcome =
                 peers.computeIfAbsent(owner, at -> client.placer(NAME, at)).fetch(list, region);

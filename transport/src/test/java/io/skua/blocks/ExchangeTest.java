@@ -56,6 +56,26 @@ final class ExchangeTest {
   }
 
   @Test
+  void copiesItsOwnBlocksWithoutAConnection() throws IOException {
+    Buffer own = owner.allocate(5);
+    Block block = owner.publish(source, 7, 3);
+    List<Block> blocks = List.of(block, owner.publish(source, 0, 2));
+
+    Route route = owner.fetch(owner.address(), blocks, own, 0);
+
+    ByteBuffer copy = ByteBuffer.allocate(5);
+    own.read(0, copy);
+    assertThat(UTF_8.decode(copy.flip()).toString()).isEqualTo("78901");
+    assertThat(route).extracting(Route::direct, Route::path).containsExactly(true, "local");
+    assertThatThrownBy(
+            () -> owner.fetch(owner.address(), List.of(new Block(block.id(), 2)), own, 0))
+        .hasMessageContaining("has 3 bytes, not 2");
+    assertThat(owner.withdraw(block)).succeedsWithin(Duration.ofMinutes(1));
+    assertThatThrownBy(() -> owner.fetch(owner.address(), blocks, own, 0))
+        .hasMessageContaining("is not published");
+  }
+
+  @Test
   void anEmptyBlockMovesNothing() throws IOException {
     assertThat(fetch(owner.publish(source, 10, 0)).path()).isEqualTo("local");
   }

@@ -49,8 +49,12 @@ final class LinksTest {
             listener);
     TestExecutionSummary summary = listener.getSummary();
     summary.printFailuresTo(new PrintWriter(System.out, true, UTF_8), 20);
+    long skipped = summary.getTestsAbortedCount();
     System.out.printf(
-        "%d of %d passed%n", summary.getTestsSucceededCount(), summary.getTestsFoundCount());
+        "%d of %d passed%s%n",
+        summary.getTestsSucceededCount(),
+        summary.getTestsFoundCount(),
+        skipped == 0 ? "" : ", " + skipped + " skipped");
     System.exit(
         summary.getTotalFailureCount() == 0 && summary.getTestsSucceededCount() > 0 ? 0 : 1);
   }

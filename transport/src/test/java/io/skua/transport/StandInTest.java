@@ -4,7 +4,9 @@ import static io.skua.transport.memory.MemoryKind.CUDA;
 import static io.skua.transport.memory.MemoryKind.ROCM;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.skua.blocks.CudaCases;
 import io.skua.transport.harness.ContentSource;
+import io.skua.transport.harness.Jvm;
 import io.skua.transport.harness.NewerUcx;
 import io.skua.transport.harness.Node;
 import io.skua.transport.harness.Owner;
@@ -13,6 +15,7 @@ import io.skua.transport.harness.StandIn;
 import io.skua.transport.harness.Via;
 import io.skua.transport.memory.MemoryKind;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
@@ -146,11 +149,12 @@ final class StandInTest {
   @Tag("slow")
   @CsvSource({
     "GET, no-handle, test transfer of 8 bytes failed",
-    "GET, no-open, neither IPC nor GPUDirect",
-    "PUT, no-open, neither IPC nor GPUDirect",
+    "GET, no-open, IPC cannot map",
+    "PUT, no-open, IPC cannot map",
     "GET, fail-16k, test transfer of 16384 bytes failed",
     "PUT, fail-16k, test transfer of 16384 bytes failed",
-    "GET, drop-16k, test transfer of 16384 bytes failed: wrong bytes"
+    "GET, drop-16k, test transfer of 16384 bytes failed: wrong bytes",
+    "GET, bad-kernel, test transfer of 71025 bytes failed: wrong bytes"
   })
   void brokenIpcIsFoundByTheTestTransfer(Via via, String fault, String reason) throws Exception {
     Map<String, String> broken = withModules("STAND_IN_FAULT", fault);
@@ -188,6 +192,27 @@ final class StandInTest {
       Node.eventually().until(() -> reader.place(owner.port(), 9).startsWith("direct"));
       owner.awaitNothingHeld();
     }
+  }
+
+  @Test
+  @Tag("slow")
+  void withoutItsKernelEachRunIsCopiedByItself() throws Exception {
+    try (Owner owner = Owner.on(CUDA, Via.GET, withModules());
+        Owner reader = Owner.on(CUDA, Via.GET, withModules("STAND_IN_FAULT", "no-kernel"))) {
+      assertThat(reader.place(owner.port(), 9, 70_000, 1)).startsWith("direct");
+      assertThat(reader.output()).containsPattern("WARN.*small blocks.*loading Skua's kernel");
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void theApiHoldsBetweenProcesses() throws Exception {
+    Map<String, String> environment = withModules("STAND_IN_PRIVATE", BYTES);
+    Process cases = Jvm.of(LinksTest.class, environment, CudaCases.class.getName()).start();
+    List<String> output = cases.inputReader().lines().toList();
+
+    assertThat(output).last().as(String.join("\n", output)).isEqualTo("5 of 5 passed");
+    assertThat(cases.waitFor()).isZero();
   }
 
   /** A get that UCX emulates needs the owner's worker. */

@@ -87,10 +87,11 @@ final class BufferMeter implements Meter {
     return (double) (System.nanoTime() - start) / repeats;
   }
 
+  /** No two are neighbours, which would be copied as one. */
   private static BlockList blocks(int size, int count) {
     BlockList blocks = new BlockList(size, count);
     for (int i = 0; i < count; i++) {
-      blocks.add(i * 4096L % (Messages.BUFFER_BYTES - Messages.MAX_BYTES), 0, 1, size);
+      blocks.add(3L * i * size % Messages.WORKING_SET_BYTES, 0, 1, size);
     }
     return blocks;
   }

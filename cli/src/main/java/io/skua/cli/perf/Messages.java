@@ -26,9 +26,6 @@ final class Messages implements BlockSource, AutoCloseable {
   /** Far more than a processor's caches hold. */
   static final int WORKING_SET_BYTES = 256 << 20;
 
-  /** The working set of an engine's own buffer, which leaves a message room to start anywhere. */
-  static final int BUFFER_BYTES = MAX_BYTES + (64 << 10);
-
   private static final int SLAB_BYTES = 64 << 20;
 
   /** The bytes repeat after this, which no size divides, so neighbouring messages differ. */
@@ -46,9 +43,11 @@ final class Messages implements BlockSource, AutoCloseable {
 
   private Messages() {}
 
-  static Messages inBuffer(Device device) throws IOException {
+  static Messages inBuffers(Device device) throws IOException {
     Messages messages = new Messages();
-    messages.add(device.allocate(BUFFER_BYTES));
+    for (int i = 0; i < WORKING_SET_BYTES / SLAB_BYTES; i++) {
+      messages.add(device.allocate(SLAB_BYTES));
+    }
     return messages;
   }
 
@@ -97,8 +96,7 @@ final class Messages implements BlockSource, AutoCloseable {
             : slabs.get((int) (start / SLAB_BYTES));
     if (slab == null || size < 0 || size > slab.size() - start % SLAB_BYTES) {
       throw new FileNotFoundException(
-          "there is no message of %d bytes at %d. Give --memory to both ends, or to neither"
-              .formatted(size, start));
+          "there is no message of %d bytes at %d".formatted(size, start));
     }
     return new RegionItem(new Region(slab, (int) (start % SLAB_BYTES), (int) size), () -> {});
   }

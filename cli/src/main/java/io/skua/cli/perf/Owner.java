@@ -31,11 +31,13 @@ final class Owner implements BlockSource, AutoCloseable {
   private final Transport transport;
   private volatile @Nullable MapFiles files;
 
-  /** With {@code ownBuffer} it has one buffer, as an engine would, and otherwise an arena. */
+  /**
+   * With {@code ownBuffer} it has buffers of its own, as an engine would, and otherwise an arena.
+   */
   Owner(Device device, boolean ownBuffer, boolean trustedFabric) throws IOException {
     transport = Transport.onDevice(Mode.GET.settings(trustedFabric), 1, device);
     try {
-      messages = ownBuffer ? Messages.inBuffer(device) : Messages.inArena(transport.arenaSlabs());
+      messages = ownBuffer ? Messages.inBuffers(device) : Messages.inArena(transport.arenaSlabs());
     } catch (IOException e) {
       transport.close();
       throw e;

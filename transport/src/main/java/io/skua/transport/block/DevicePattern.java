@@ -18,8 +18,18 @@ public final class DevicePattern implements BlockSource, AutoCloseable {
   public static final long GROUP = -2;
   public static final int MAX_BYTES = 1 << 20;
 
-  /** UCX changes its method with the size, and IPC can fail from 16 KiB up while less passes. */
-  public static final List<Integer> SIZES = List.of(8, 4 << 10, 16 << 10, 128 << 10, MAX_BYTES);
+  /**
+   * The blocks of each test transfer. UCX changes its method with the size, and IPC can fail from
+   * 16 KiB up while less passes. Several blocks are copied in another way than one is.
+   */
+  public static final List<List<Integer>> TRANSFERS =
+      List.of(
+          List.of(8),
+          List.of(4 << 10),
+          List.of(16 << 10),
+          List.of(128 << 10),
+          List.of(MAX_BYTES),
+          List.of(3, 1021, 70_001));
 
   private final Scratch scratch;
   private boolean written;

@@ -11,6 +11,7 @@ import io.skua.transport.link.DirectLink;
 import io.skua.transport.link.Link;
 import io.skua.transport.link.Spare;
 import io.skua.transport.link.UcxLink;
+import io.skua.transport.memory.OutOfReach;
 import io.skua.transport.memory.Pool;
 import io.skua.transport.memory.Region;
 import io.skua.transport.peer.Counters;
@@ -70,6 +71,9 @@ final class Pipeline {
   /** Whether the next piece is to go by TCP, since UCX had no memory for it. */
   private boolean detour;
 
+  /** Why it passes over the direct rung, though that works, or null. */
+  private @Nullable String outOfReach;
+
   /** With a target, which is where all the blocks belong, a direct link puts its pieces there. */
   Pipeline(
       Client client,
@@ -92,6 +96,11 @@ final class Pipeline {
     return layout;
   }
 
+  /** Why its last piece was not direct. */
+  String obstacle() {
+    return outOfReach == null ? peer.obstacleOfBest() : outOfReach;
+  }
+
   /** Takes in what has happened, and asks for as much as the allowance has room for. */
   void advance(int allowance) {
     if (survey != null && survey.hasArrived()) {
@@ -102,6 +111,7 @@ final class Pipeline {
       Throwable failure = requireNonNull(first.failure());
       rewind(first.start());
       detour = failure instanceof Spare.Jammed jam && jam.allowsDetour();
+      outOfReach = failure instanceof OutOfReach ? failure.getMessage() : outOfReach;
       if (failure instanceof Link.Unavailable || ++failuresInARow > MAX_FAILURES_IN_A_ROW) {
         giveUp(failure);
       }
@@ -109,7 +119,7 @@ final class Pipeline {
     if (!mayAsk()) {
       return;
     }
-    Peer.Choice choice = peer.choose();
+    Peer.Choice choice = peer.chooseFrom(outOfReach == null ? 0 : 1);
     if (choice instanceof Peer.Use use) {
       boolean more = askNext(detourFrom(use.link()), allowance);
       while (more && mayAsk()) {
@@ -269,7 +279,9 @@ final class Pipeline {
   }
 
   private static boolean isTheLinksFault(Throwable failure) {
-    return !(failure instanceof Link.Unavailable || failure instanceof Spare.Jammed);
+    return !(failure instanceof Link.Unavailable
+        || failure instanceof Spare.Jammed
+        || failure instanceof OutOfReach);
   }
 
   /** The pieces that have not been handed over, except those that are read in place. */

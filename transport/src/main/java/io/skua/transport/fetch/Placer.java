@@ -12,7 +12,7 @@ import io.skua.transport.peer.Peer;
 import io.skua.transport.protocol.Message.Care;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,7 +36,7 @@ public final class Placer {
   private final Client client;
   private final Peer peer;
   private final InetSocketAddress address;
-  private final AtomicBoolean staging = new AtomicBoolean();
+  private final AtomicReference<String> warnedOf = new AtomicReference<>();
 
   Placer(Client client, Peer peer, InetSocketAddress address) {
     this.client = client;
@@ -68,7 +68,7 @@ public final class Placer {
         .learn(0, IntStream.range(0, wanted.size()).mapToLong(wanted::estimatedBytes).toArray());
     client.budget().join();
     try {
-      return outcomeBy(fill(target, pipeline, signal), target);
+      return outcomeBy(fill(target, pipeline, signal), pipeline, target);
     } catch (IOException e) {
       pipeline.close();
       throw pipeline.failure() instanceof DirectLink.TargetLostException lost ? lost : e;
@@ -112,13 +112,12 @@ public final class Placer {
     }
   }
 
-  private Outcome outcomeBy(Link link, Region target) {
+  private Outcome outcomeBy(Link link, Pipeline pipeline, Region target) {
     if (link.isDirect()) {
-      staging.set(false);
       return new Outcome(true, link.path(), link.detail());
     }
-    String obstacle = peer.obstacleOfBest();
-    if (!staging.getAndSet(true)) {
+    String obstacle = pipeline.obstacle();
+    if (!obstacle.equals(warnedOf.getAndSet(obstacle))) {
       LOG.warn(
           "Skua stages what it fetches into {} memory from {}. Reason: {}.",
           target.slab().kind(),

@@ -10,6 +10,7 @@ import io.skua.transport.protocol.Failures;
 import io.skua.transport.protocol.Message.Care;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 
 /**
  * Tries a direct link on the owner's {@link DevicePattern}. All links share one scratch slab, since
@@ -32,17 +33,18 @@ public final class DirectTrial implements AutoCloseable {
   synchronized void run(DirectLink link) throws IOException {
     Slab slab = scratch.retain();
     try {
-      for (int bytes : DevicePattern.SIZES) {
-        tryOne(link, new Region(slab, 0, bytes));
+      device.prepare();
+      for (List<Integer> sizes : DevicePattern.TRANSFERS) {
+        tryOne(link, sizes, new Region(slab, 0, sizes.stream().mapToInt(size -> size).sum()));
       }
     } finally {
       slab.release();
     }
   }
 
-  private void tryOne(DirectLink link, Region target) throws IOException {
+  private void tryOne(DirectLink link, List<Integer> sizes, Region target) throws IOException {
     try {
-      transfer(link, target);
+      transfer(link, sizes, target);
     } catch (IOException e) {
       if (e instanceof DirectLink.TargetLostException) {
         scratch.close();
@@ -53,14 +55,20 @@ public final class DirectTrial implements AutoCloseable {
     }
   }
 
-  private static void transfer(DirectLink link, Region target) throws IOException {
+  private static void transfer(DirectLink link, List<Integer> sizes, Region target)
+      throws IOException {
     int bytes = target.length();
     ByteBuffer arrived = ByteBuffer.allocate(bytes);
     target.slab().write(0, arrived);
-    BlockList pattern = new BlockList(DevicePattern.GROUP).add(bytes, 0, 1, bytes);
+    BlockList pattern = new BlockList(DevicePattern.GROUP);
+    ByteBuffer expected = ByteBuffer.allocate(bytes);
+    for (int size : sizes) {
+      pattern.add(size, 0, 1, size);
+      expected.put(DevicePattern.expected(size));
+    }
     Failures.await(link.transfer(new Ask(pattern, 0, bytes, Care.DIRECT), target));
     target.slab().read(0, arrived.clear());
-    if (!arrived.flip().equals(DevicePattern.expected(bytes))) {
+    if (!arrived.flip().equals(expected.flip())) {
       throw new IOException("wrong bytes arrived");
     }
   }

@@ -3,6 +3,7 @@ package io.skua.transport.memory;
 import io.skua.ucp.Gpu;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 
 /** The host's memory, or one GPU's: where slabs come from. Any thread may call it. */
 public sealed interface Device permits HostDevice, GpuDevice {
@@ -38,11 +39,17 @@ public sealed interface Device permits HostDevice, GpuDevice {
   /** Makes this the calling thread's device, as UCX needs. */
   void select() throws IOException;
 
+  /** Does now what the first {@link #gather} within the device would have to wait for. */
+  default void prepare() {}
+
   /** Makes copies to and from a host slab faster where it can, and returns how to undo that. */
   Runnable pin(Slab host);
 
   /** Fills the target from one of this device's slabs. */
   void read(Slab source, int offset, ByteBuffer target) throws IOException;
+
+  /** Copies regions of this device's, one after another, to one of its own or of a pool's. */
+  void gather(List<Region> sources, Region target) throws IOException;
 
   /** Drains the source into one of this device's slabs. */
   void write(ByteBuffer source, Slab target, int offset) throws IOException;

@@ -1,14 +1,17 @@
 package io.skua.transport.memory;
 
 import io.skua.ucp.Gpu;
+import io.skua.ucp.GpuCopier;
 import java.io.IOException;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A GPU's memory, which only the vendor's copies may touch. */
-record GpuDevice(MemoryKind kind, Gpu gpu) implements Device {
+public record GpuDevice(MemoryKind kind, Gpu gpu) implements Device {
   private static final Logger LOG = LoggerFactory.getLogger(GpuDevice.class);
 
   /** The heap has no fixed address to copy to. */
@@ -34,6 +37,17 @@ record GpuDevice(MemoryKind kind, Gpu gpu) implements Device {
   @Override
   public void select() throws IOException {
     gpu.select();
+  }
+
+  @Override
+  public void prepare() {
+    try {
+      gpu.copier().prepare();
+    } catch (IOException e) {
+      LOG.warn(
+          "Skua's copies of small blocks within the GPU will be slower. Reason: {}.",
+          e.getMessage());
+    }
   }
 
   @Override
@@ -64,6 +78,26 @@ record GpuDevice(MemoryKind kind, Gpu gpu) implements Device {
   }
 
   @Override
+  public void gather(List<Region> sources, Region target) throws IOException {
+    start(sources, target).await();
+  }
+
+  /** Starts what {@link #gather} does. The caller keeps all the regions until it has ended. */
+  public GpuCopier.Copy start(List<Region> sources, Region target) throws IOException {
+    boolean toHost = target.slab().kind() == MemoryKind.HOST;
+    // A shared slab has two mappings, and the pinned one is the CPU's.
+    long to = toHost ? NativeMemory.address(target.view()) : target.address();
+    int filled = 0;
+    GpuCopier.Runs runs = new GpuCopier.Runs();
+    for (Region source : sources) {
+      Objects.checkFromIndexSize(filled, source.length(), target.length());
+      runs.add(to + filled, source.address(), source.length());
+      filled += source.length();
+    }
+    return toHost ? gpu.copier().startToHost(runs) : gpu.copier().start(runs);
+  }
+
+  @Override
   public void write(ByteBuffer source, Slab target, int offset) throws IOException {
     for (int at = offset; source.hasRemaining(); ) {
       ByteBuffer direct = source.isDirect() ? source.slice() : bounce(source.remaining());
@@ -84,7 +118,7 @@ record GpuDevice(MemoryKind kind, Gpu gpu) implements Device {
 
   private void copy(long to, long from, ByteBuffer hostSide) throws IOException {
     try {
-      gpu.copy(to, from, hostSide.remaining());
+      gpu.copier().copy(to, from, hostSide.remaining());
     } finally {
       // The collector must not free it while only its address is in use.
       Reference.reachabilityFence(hostSide);

@@ -2,6 +2,7 @@ package io.skua.transport.memory;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 
 /** Ordinary memory. */
 enum HostDevice implements Device {
@@ -38,6 +39,12 @@ enum HostDevice implements Device {
   public void read(Slab source, int offset, ByteBuffer target) {
     target.put(target.position(), source.bytes(), offset, target.remaining());
     target.position(target.limit());
+  }
+
+  @Override
+  public void gather(List<Region> sources, Region target) {
+    ByteBuffer all = target.view();
+    sources.forEach(source -> all.put(source.view()));
   }
 
   @Override

@@ -1,7 +1,7 @@
 package io.skua.transport.memory;
 
 import java.lang.reflect.Field;
-import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 
@@ -10,57 +10,71 @@ import java.nio.ByteBuffer;
  * against the limit that the engine's own Netty depends on, and free only when collected.
  */
 final class NativeMemory {
+  // By reflection, since javac warns of any mention of the class.
+  private static final Object UNSAFE = unsafe();
+  private static final Method ALLOCATE = find("allocateMemory", long.class);
+  private static final Method FREE = find("freeMemory", long.class);
+  private static final Method GET_LONG = find("getLong", Object.class, long.class);
+  private static final Method PUT_LONG = find("putLong", Object.class, long.class, long.class);
+  private static final Method PUT_INT = find("putInt", Object.class, long.class, int.class);
+  private static final long ADDRESS = offsetOf("address");
+  private static final long CAPACITY = offsetOf("capacity");
+
   private NativeMemory() {}
 
   static long allocate(long bytes) {
-    return (Long) call("allocateMemory", new Class<?>[] {long.class}, bytes);
+    return (Long) call(ALLOCATE, bytes);
   }
 
   static void free(long address) {
-    call("freeMemory", new Class<?>[] {long.class}, address);
+    call(FREE, address);
   }
 
   /** Returns a bounds-checked view, which does not own the memory. */
   static ByteBuffer view(long address, int bytes) {
     ByteBuffer view = ByteBuffer.allocateDirect(0).duplicate();
-    set(view, "address", "putLong", long.class, address);
-    set(view, "capacity", "putInt", int.class, bytes);
+    call(PUT_LONG, view, ADDRESS, address);
+    call(PUT_INT, view, CAPACITY, bytes);
     return view.clear();
   }
 
   /** Where a direct buffer's first byte is. */
   static long address(ByteBuffer direct) {
-    return (Long)
-        call("getLong", new Class<?>[] {Object.class, long.class}, direct, offsetOf("address"));
+    return (Long) call(GET_LONG, direct, ADDRESS);
   }
 
-  private static void set(Buffer target, String field, String put, Class<?> type, Object value) {
-    call(put, new Class<?>[] {Object.class, long.class, type}, target, offsetOf(field), value);
-  }
-
-  private static Object offsetOf(String field) {
+  private static Object call(Method method, Object... arguments) {
     try {
-      return call(
-          "objectFieldOffset", new Class<?>[] {Field.class}, Buffer.class.getDeclaredField(field));
+      return method.invoke(UNSAFE, arguments);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException("Native memory is not available: " + e.getCause(), e);
+    }
+  }
+
+  private static long offsetOf(String field) {
+    try {
+      return (Long)
+          call(find("objectFieldOffset", Field.class), Buffer.class.getDeclaredField(field));
     } catch (NoSuchFieldException e) {
       throw new LinkageError("This JDK's Buffer has no field " + field, e);
     }
   }
 
-  /**
-   * By reflection, since javac warns of any mention of the class. It runs once for each slab, or
-   * copy to a GPU.
-   */
-  private static Object call(String method, Class<?>[] types, Object... arguments) {
+  private static Method find(String method, Class<?>... types) {
     try {
-      Class<?> unsafe = Class.forName("sun.misc.Unsafe");
-      Field instance = unsafe.getDeclaredField("theUnsafe");
-      instance.setAccessible(true);
-      return unsafe.getMethod(method, types).invoke(instance.get(null), arguments);
-    } catch (InvocationTargetException e) {
-      throw new IllegalStateException("Native memory is not available: " + e.getCause(), e);
-    } catch (ReflectiveOperationException e) {
+      return UNSAFE.getClass().getMethod(method, types);
+    } catch (NoSuchMethodException e) {
       throw new LinkageError("This JDK has no Unsafe." + method, e);
+    }
+  }
+
+  private static Object unsafe() {
+    try {
+      Field instance = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
+      instance.setAccessible(true);
+      return instance.get(null);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("This JDK has no Unsafe", e);
     }
   }
 }

@@ -71,11 +71,16 @@ public final class Peer {
   }
 
   /** Gives the best link that is known to work, and probes any better one that is due. */
-  public synchronized Choice choose() {
+  public Choice choose() {
+    return chooseFrom(0);
+  }
+
+  /** The same, for a fetch that cannot use the rungs above some index. */
+  public synchronized Choice chooseFrom(int best) {
     Choice choice = consider(lowest);
     String reason = "";
     if (choice instanceof Use) {
-      for (Rung rung : rungs) {
+      for (Rung rung : rungs.subList(best, rungs.size())) {
         choice = consider(rung);
         if (!(choice instanceof Leave passed)) {
           break;

@@ -39,6 +39,11 @@ final class Shipment implements ByteSink, AutoCloseable {
   private final Request request;
   private final List<Region> regions = new ArrayList<>();
   private final List<Item> pinned = new ArrayList<>();
+  private final List<Item> downloading = new ArrayList<>();
+
+  /** Runs on a GPU that belong at the end of the staged bytes, and are copied together. */
+  private final List<Region> downloads = new ArrayList<>();
+
   private final Payload payload = new Payload();
   private final Places places = new Places();
   private final long[] blockLengths;
@@ -89,6 +94,8 @@ final class Shipment implements ByteSink, AutoCloseable {
       } finally {
         if (usedInPlace) {
           pinned.add(item);
+        } else if (!downloads.isEmpty()) {
+          downloading.add(item);
         } else {
           item.release();
         }
@@ -139,14 +146,32 @@ final class Shipment implements ByteSink, AutoCloseable {
 
   @Override
   public void take(Slab slab, int offset, int length) throws IOException {
-    boolean gather = length < MIN_IN_PLACE_BYTES || slab.kind() != MemoryKind.HOST;
-    if (gather && request.care() != Care.DIRECT) {
-      slab.read(offset, reserve(length));
-    } else {
+    boolean onGpu = slab.kind() != MemoryKind.HOST;
+    if (request.care() == Care.DIRECT || (!onGpu && length >= MIN_IN_PLACE_BYTES)) {
       endStagedRun();
       add(new Region(slab, offset, length), false);
       usedInPlace = true;
+    } else if (onGpu) {
+      downloads.add(new Region(slab, offset, length));
+    } else {
+      slab.read(offset, reserve(length));
     }
+  }
+
+  private void download() throws IOException {
+    if (!downloads.isEmpty()) {
+      Region all = requireNonNull(staging).region();
+      Region rest = new Region(all.slab(), all.offset() + stagedEnd, all.length() - stagedEnd);
+      downloads.get(0).slab().device().gather(downloads, rest);
+      stagedEnd += downloads.stream().mapToInt(Region::length).sum();
+      downloads.clear();
+      releaseAll(downloading);
+    }
+  }
+
+  private static void releaseAll(List<Item> items) {
+    items.forEach(Item::release);
+    items.clear();
   }
 
   @Override
@@ -166,11 +191,13 @@ final class Shipment implements ByteSink, AutoCloseable {
     if (staging == null) {
       throw new IOException("the block does not lie in registered memory");
     }
+    download();
     stagedEnd += length;
     return staged.limit(stagedEnd).position(stagedEnd - length);
   }
 
-  private void endStagedRun() {
+  private void endStagedRun() throws IOException {
+    download();
     if (staging != null && stagedEnd > stagedStart) {
       Region all = staging.region();
       add(new Region(all.slab(), all.offset() + stagedStart, stagedEnd - stagedStart), true);
@@ -242,7 +269,7 @@ final class Shipment implements ByteSink, AutoCloseable {
   public void close() {
     stagedEnd = 0;
     surrenderStaging();
-    pinned.forEach(Item::release);
-    pinned.clear();
+    releaseAll(pinned);
+    releaseAll(downloading);
   }
 }

@@ -6,11 +6,11 @@ import static java.util.stream.Collectors.joining;
 
 import io.skua.transport.config.TransferPath;
 import io.skua.transport.handshake.TransportKind;
+import io.skua.transport.memory.OutOfReach;
 import io.skua.ucp.Lane;
 import io.skua.ucp.PackedKey;
 import java.io.IOException;
 import java.util.List;
-import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /**
@@ -53,18 +53,20 @@ record Lanes(List<Lane> all, boolean hostOnly) {
     return cards != 0 && sparesTheCard() ? PackedKey.without(peerKey, cards) : peerKey;
   }
 
-  /** Without RDMA or IPC, UCX would stage the bytes itself, in small pieces and without a word. */
-  void requireDirect(byte[] localKey, byte[] peerKey, BooleanSupplier canMap) throws IOException {
-    boolean direct =
-        all.stream().anyMatch(lane -> TransportKind.isIpc(lane.transport()))
-            ? canMap.getAsBoolean()
-            : onTheCard()
-                .anyMatch(
-                    lane ->
-                        PackedKey.covers(localKey, lane.domain())
-                            && PackedKey.covers(peerKey, lane.peerDomain()));
-    if (!direct) {
-      throw new IOException("UCX reaches the other GPU's memory by neither IPC nor GPUDirect RDMA");
+  /** Whether a GPU's memory is reached by mapping it, which UCX prefers to any card. */
+  boolean hasIpc() {
+    return all.stream().anyMatch(lane -> TransportKind.isIpc(lane.transport()));
+  }
+
+  /** Without it, UCX would stage a GPU's bytes itself, in small pieces and without a word. */
+  void requireGpuDirect(byte[] localKey, byte[] peerKey) throws OutOfReach {
+    if (onTheCard()
+        .noneMatch(
+            lane ->
+                PackedKey.covers(localKey, lane.domain())
+                    && PackedKey.covers(peerKey, lane.peerDomain()))) {
+      throw new OutOfReach(
+          "no RDMA card reaches both buffers (GPUDirect), and IPC needs two processes on one host");
     }
   }
 

@@ -97,7 +97,7 @@ public final class Ucx implements AutoCloseable {
                 UcxEnvironment.thatMustMatch(library.settings(), support.transports()),
                 Location.ofThisProcess());
         UcpWorker worker = context.newWorker();
-        try (UcxDriver driver = new UcxDriver(memory, worker, timeout)) {
+        try (UcxDriver driver = new UcxDriver(memory, worker, device.kind())) {
           if (started.complete(new Started(capabilities, driver))) {
             LOG.debug("UCX started: {}", capabilities);
             driver.run();

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.skua.transport.config.TransferPath;
 import io.skua.transport.memory.MemoryKind;
+import io.skua.transport.memory.OutOfReach;
 import io.skua.transport.memory.Region;
 import io.skua.transport.memory.Slab;
 import io.skua.transport.memory.StillInUse;
@@ -39,20 +40,20 @@ public final class UcxChannel implements AutoCloseable {
   /** A cancellation that can succeed takes only a few turns of the worker. */
   private static final long CANCEL_NANOS = Duration.ofMillis(200).toNanos();
 
-  // Over shared memory, gets from private slabs and all puts are messages in the peer's queue,
-  // which
-  // has 64 places of 32 KiB. UCX can never close an endpoint whose queue a dead peer has left full.
-  // So a channel has only a few gets open, and waits for a flush after each slice of its puts,
-  // which
+  // Over shared memory, gets from private slabs and all puts are messages in the peer's queue of
+  // 64 places of 32 KiB. UCX can never close an endpoint whose queue a dead peer has left full. So
+  // a channel has only a few gets open, and waits for a flush after each slice of its puts, which
   // takes at most 56 places.
   private static final int OPEN_GETS = 16;
   private static final int SLICE_BYTES = 1 << 20;
   private static final int SLICE_PUTS = 22;
 
+  private static final String NO_IPC =
+      "IPC cannot map the peer's buffer. That needs memory from Exchange.allocate or cudaMalloc, on a GPU that this one can reach";
+
   private final UcxDriver driver;
   private final UcpEndpoint endpoint;
   private final UcxMemory memory;
-  private final Duration timeout;
   private final Map<Long, UcpRemoteKey> keys = new HashMap<>();
   private final Map<Long, Optional<Slab>> mapped = new ConcurrentHashMap<>();
   private final Deque<Transfer> inFlight = new ArrayDeque<>();
@@ -64,10 +65,9 @@ public final class UcxChannel implements AutoCloseable {
   private boolean ended;
 
   /** Takes over the endpoint. It throws if the lanes that UCX chose make no path of Skua's. */
-  UcxChannel(UcxDriver driver, UcpEndpoint endpoint, Duration timeout) throws IOException {
+  UcxChannel(UcxDriver driver, UcpEndpoint endpoint) throws IOException {
     this.driver = driver;
     this.endpoint = endpoint;
-    this.timeout = timeout;
     memory = driver.memory();
     try {
       lanes = new Lanes(endpoint.lanes(), endpoint.isHostOnly());
@@ -122,29 +122,42 @@ public final class UcxChannel implements AutoCloseable {
 
   /** Reads the peer's extents, one after another, into the target, which they must fit. */
   public CompletableFuture<Void> get(List<Extent> sources, Region target) {
+    List<Region> local = List.of(target);
+    if (isByIpc(local)) {
+      return driver.submit(
+          result -> driver.copies().start(mapOnGpu(sources, target.slab()), target, result));
+    }
     Deque<Operation> gets = new ArrayDeque<>();
     long filled = 0;
     for (Extent source : sources) {
-      long local = target.address() + filled;
+      long address = target.address() + filled;
       gets.add(
           () ->
               endpoint.get(
                   memory.handleOf(target.slab()),
-                  local,
+                  address,
                   source.length(),
-                  keyOf(source, target.slab()),
+                  keyOf(source.slab()),
                   source.address()));
       filled += source.length();
     }
-    List<Region> local = List.of(target);
     return start(
-        local, gets, isQueued(local) ? OPEN_GETS : Integer.MAX_VALUE, target.length() - filled);
+        local,
+        sources,
+        gets,
+        isQueued(local) ? OPEN_GETS : Integer.MAX_VALUE,
+        target.length() - filled);
   }
 
   /**
    * Writes regions, one after another, into the peer's extent. They are there when this completes.
    */
   public CompletableFuture<Void> put(List<Region> sources, Extent target) {
+    if (isByIpc(sources)) {
+      Slab ours = sources.get(0).slab();
+      return driver.submit(
+          result -> driver.copies().start(sources, mapOnGpu(List.of(target), ours).get(0), result));
+    }
     boolean sliced = isQueued(sources);
     Deque<Operation> puts = new ArrayDeque<>();
     long filled = 0;
@@ -159,7 +172,8 @@ public final class UcxChannel implements AutoCloseable {
       }
     }
     puts.add(endpoint::flush);
-    return start(sources, puts, sliced ? 1 : Integer.MAX_VALUE, target.length() - filled);
+    return start(
+        sources, List.of(target), puts, sliced ? 1 : Integer.MAX_VALUE, target.length() - filled);
   }
 
   private Operation put(Region source, Extent target, long offset) {
@@ -168,8 +182,31 @@ public final class UcxChannel implements AutoCloseable {
             memory.handleOf(source.slab()),
             source.address(),
             source.length(),
-            keyOf(target, source.slab()),
+            keyOf(target.slab()),
             target.address() + offset);
+  }
+
+  private boolean isByIpc(List<Region> local) {
+    return !isOnHost(local) && lanes.hasIpc();
+  }
+
+  /** Where extents lie for the GPU of a local slab, until the driver's turn ends. */
+  private List<Region> mapOnGpu(List<Extent> extents, Slab local) throws IOException {
+    requireOpen();
+    Map<Long, Slab> slabs = new HashMap<>();
+    List<Region> regions = new ArrayList<>(extents.size());
+    for (Extent extent : extents) {
+      RemoteSlab remote = extent.slab();
+      Slab slab = slabs.get(remote.id());
+      if (slab == null) {
+        long address =
+            keyOf(remote).map(remote.address()).orElseThrow(() -> new OutOfReach(NO_IPC));
+        slab = local.device().adopt(address, remote.size());
+        slabs.put(remote.id(), slab);
+      }
+      regions.add(new Region(slab, extent.offset(), extent.length()));
+    }
+    return regions;
   }
 
   private boolean isQueued(List<Region> local) {
@@ -201,13 +238,20 @@ public final class UcxChannel implements AutoCloseable {
   }
 
   private CompletableFuture<Void> start(
-      List<Region> local, Deque<Operation> operations, int window, long spareRoom) {
+      List<Region> local,
+      List<Extent> remote,
+      Deque<Operation> operations,
+      int window,
+      long spareRoom) {
     if (spareRoom < 0) {
       return failedFuture(new IOException("a transfer is " + -spareRoom + " bytes too long"));
     }
     UcxDriver.Task<Void> task =
         result -> {
           requireOpen();
+          if (!isOnHost(local)) {
+            requireGpuDirect(local, remote);
+          }
           inFlight.add(new Transfer(operations, window, result));
           driver.watch(this);
           try {
@@ -216,9 +260,16 @@ public final class UcxChannel implements AutoCloseable {
             abort(e);
           }
         };
-    return memory
-        .register(local)
-        .thenCompose(done -> isOnHost(local) ? driver.submit(task) : driver.submitForDevice(task));
+    return memory.register(local).thenCompose(done -> driver.submit(task));
+  }
+
+  /** One side of a transfer is a single range, so this is as many checks as it has runs. */
+  private void requireGpuDirect(List<Region> local, List<Extent> remote) throws IOException {
+    for (Region ours : local) {
+      for (Extent theirs : remote) {
+        lanes.requireGpuDirect(memory.keyOf(ours.slab()), theirs.slab().key());
+      }
+    }
   }
 
   /** Starts as many operations, in their order, as their windows have room for. */
@@ -239,23 +290,13 @@ public final class UcxChannel implements AutoCloseable {
     }
   }
 
-  private UcpRemoteKey keyOf(Extent extent, Slab local) throws IOException {
-    UcpRemoteKey known = keys.get(extent.slab().id());
-    if (known != null) {
-      return known;
-    }
-    UcpRemoteKey key = endpoint.unpackKey(lanes.usable(extent.slab().key()));
-    keys.put(extent.slab().id(), key);
-    if (local.kind() != MemoryKind.HOST) {
-      lanes.requireDirect(
-          memory.keyOf(local), extent.slab().key(), () -> key.canMap(extent.address()));
+  private UcpRemoteKey keyOf(RemoteSlab slab) throws IOException {
+    UcpRemoteKey key = keys.get(slab.id());
+    if (key == null) {
+      key = endpoint.unpackKey(lanes.usable(slab.key()));
+      keys.put(slab.id(), key);
     }
     return key;
-  }
-
-  /** Whether its endpoint is being closed just now. */
-  boolean isClosing(long now) {
-    return failure != null && !ended && now - abortedAt < timeout.toNanos();
   }
 
   boolean isIdle() {

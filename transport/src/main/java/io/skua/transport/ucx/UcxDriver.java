@@ -3,11 +3,11 @@ package io.skua.transport.ucx;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.skua.transport.memory.MemoryKind;
 import io.skua.ucp.UcpException;
 import io.skua.ucp.UcpRemoteKey;
 import io.skua.ucp.UcpWorker;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -15,8 +15,8 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Owns the UCX worker. Any thread may call the public methods, which queue work for the one thread
@@ -31,6 +31,9 @@ public final class UcxDriver implements AutoCloseable {
   /** Short, because the engine's tasks usually want every core. */
   private static final long SPIN_NANOS = MICROSECONDS.toNanos(20);
 
+  /** Most copies within a GPU end sooner, and the shortest sleep would double their time. */
+  private static final long COPY_SPIN_NANOS = MICROSECONDS.toNanos(300);
+
   private static final int IDLE_SLEEP_MILLIS = 1000;
 
   /** While transfers are in flight, their peers' health is checked this often. */
@@ -40,12 +43,12 @@ public final class UcxDriver implements AutoCloseable {
   private static final int USUAL_REFUSED_SLEEPS = 8;
 
   private final UcpWorker worker;
-  private final Duration timeout;
   private final UcxMemory memory;
   private final ResidentWindow window = new ResidentWindow();
   private final byte[] address;
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
-  private final Queue<Runnable> deviceTasks = new ConcurrentLinkedQueue<>();
+  private final IpcCopies copies = new IpcCopies();
+  private final Lock turn;
   private final Set<UcxChannel> channels = new HashSet<>();
   private final List<UcxChannel> busy = new ArrayList<>();
   private final Thread thread = Thread.currentThread();
@@ -54,9 +57,9 @@ public final class UcxDriver implements AutoCloseable {
   private volatile boolean sleeping;
   private volatile boolean stopping;
 
-  UcxDriver(UcxMemory memory, UcpWorker worker, Duration timeout) throws UcpException {
+  UcxDriver(UcxMemory memory, UcpWorker worker, MemoryKind kind) throws UcpException {
     this.worker = worker;
-    this.timeout = timeout;
+    turn = IpcCopies.lockFor(kind);
     this.memory = memory;
     try {
       this.address = worker.address();
@@ -76,7 +79,7 @@ public final class UcxDriver implements AutoCloseable {
   public CompletableFuture<UcxChannel> connect(byte[] peer) {
     return submit(
         result -> {
-          UcxChannel channel = new UcxChannel(this, worker.connect(peer), timeout);
+          UcxChannel channel = new UcxChannel(this, worker.connect(peer));
           channels.add(channel);
           result.complete(channel);
         });
@@ -90,19 +93,11 @@ public final class UcxDriver implements AutoCloseable {
     return window;
   }
 
+  IpcCopies copies() {
+    return copies;
+  }
+
   <T> CompletableFuture<T> submit(Task<T> task) {
-    return submit(tasks, task);
-  }
-
-  /**
-   * The same, but not while any endpoint is closing. UCX 1.22 then unmaps all of that peer's GPU
-   * memory, having waited only for the copies that had begun, and a later one would crash it.
-   */
-  <T> CompletableFuture<T> submitForDevice(Task<T> task) {
-    return submit(deviceTasks, task);
-  }
-
-  private <T> CompletableFuture<T> submit(Queue<Runnable> queue, Task<T> task) {
     CompletableFuture<T> result = new CompletableFuture<>();
     Runnable guarded =
         () -> {
@@ -115,9 +110,9 @@ public final class UcxDriver implements AutoCloseable {
             result.completeExceptionally(e);
           }
         };
-    queue.add(guarded);
+    tasks.add(guarded);
     if (stopping) {
-      if (queue.remove(guarded)) {
+      if (tasks.remove(guarded)) {
         guarded.run();
       }
     } else if (sleeping) {
@@ -162,37 +157,36 @@ public final class UcxDriver implements AutoCloseable {
   void run() throws UcpException {
     long lastWork = System.nanoTime();
     while (!stopping) {
-      boolean worked = runTasks();
-      worked |= worker.progress();
+      boolean worked = work();
       long now = System.nanoTime();
-      worked |= pollChannels(now);
       if (worked) {
-        lastWork = System.nanoTime();
+        lastWork = now;
         refusedSleeps = 0;
-      } else if (now - lastWork < SPIN_NANOS) {
+      } else if (now - lastWork < (copies.isIdle() ? SPIN_NANOS : COPY_SPIN_NANOS)) {
         Thread.onSpinWait();
-      } else {
+      } else if (copies.isIdle()) {
         sleep(now - lastWork);
+      } else {
+        backOff(now - lastWork);
       }
     }
   }
 
-  private boolean runTasks() {
-    boolean ran = false;
-    for (Runnable task = nextTask(); task != null; task = nextTask()) {
-      task.run();
-      ran = true;
+  /** Returns whether anything happened. */
+  private boolean work() {
+    turn.lock();
+    try {
+      boolean worked = !tasks.isEmpty();
+      for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
+        task.run();
+      }
+      worked |= worker.progress();
+      worked |= pollChannels(System.nanoTime());
+      worked |= copies.poll();
+      return worked;
+    } finally {
+      turn.unlock();
     }
-    return ran;
-  }
-
-  private @Nullable Runnable nextTask() {
-    return hasDeviceTaskDue() ? deviceTasks.poll() : tasks.poll();
-  }
-
-  private boolean hasDeviceTaskDue() {
-    return !deviceTasks.isEmpty()
-        && (stopping || busy.stream().noneMatch(channel -> channel.isClosing(System.nanoTime())));
   }
 
   private boolean pollChannels(long now) {
@@ -208,30 +202,40 @@ public final class UcxDriver implements AutoCloseable {
 
   private void sleep(long idleNanos) throws UcpException {
     sleeping = true;
-    if (!tasks.isEmpty()
-        || hasDeviceTaskDue()
-        || worker.await(busy.isEmpty() ? IDLE_SLEEP_MILLIS : BUSY_SLEEP_MILLIS)) {
+    if (!tasks.isEmpty() || worker.await(busy.isEmpty() ? IDLE_SLEEP_MILLIS : BUSY_SLEEP_MILLIS)) {
       refusedSleeps = 0;
     } else if (++refusedSleeps > USUAL_REFUSED_SLEEPS) {
-      // A peer's queue is full, and UCX has no event for when it drains. The peer may be stopped,
-      // so back off rather than spin.
-      LockSupport.parkNanos(Math.min(idleNanos / 4, MILLISECONDS.toNanos(1)));
+      // A peer's queue is full, and UCX has no event for when it drains. The peer may be stopped.
+      backOff(idleNanos);
     }
     sleeping = false;
+  }
+
+  /** Waits for something that has no event, the longer the later it is. */
+  private static void backOff(long idleNanos) {
+    LockSupport.parkNanos(Math.min(idleNanos / 4, MILLISECONDS.toNanos(1)));
   }
 
   /** Unwinds in reverse. Only the driver's own thread may call it. */
   @Override
   public void close() {
     stop();
-    runTasks();
-    List.copyOf(channels).forEach(channel -> channel.abort(new IOException("UCX has stopped")));
-    long deadline = System.nanoTime() + MILLISECONDS.toNanos(IDLE_SLEEP_MILLIS);
-    while (!busy.isEmpty() && System.nanoTime() - deadline < 0) {
-      worker.progress();
-      pollChannels(System.nanoTime());
+    long stoppedAt = System.nanoTime();
+    while (!copies.isIdle()) {
+      copies.poll();
+      backOff(System.nanoTime() - stoppedAt);
     }
-    closed = true;
-    worker.close();
+    turn.lock();
+    try {
+      List.copyOf(channels).forEach(channel -> channel.abort(new IOException("UCX has stopped")));
+      long deadline = System.nanoTime() + MILLISECONDS.toNanos(IDLE_SLEEP_MILLIS);
+      do {
+        work();
+      } while (!busy.isEmpty() && System.nanoTime() - deadline < 0);
+      closed = true;
+      worker.close();
+    } finally {
+      turn.unlock();
+    }
   }
 }

@@ -105,26 +105,25 @@ final class LanesTest {
       delimiter = '|',
       textBlock =
           """
-          # lanes                        | our domains | the peer's | can map | direct
-          rc_mlx5 am rma_bw#0            | 1           | 2          | false   | true
-          rc_mlx5 am rma_bw#0            | 0           | 2          | false   | false
-          rc_mlx5 am rma_bw#0            | 1           | 1          | false   | false
-          dc_mlx5 am                     | 1           | 2          | false   | false
-          ud_mlx5 am, rc_mlx5 rma_bw#0   | 1           | 2          | false   | false
-          ud_mlx5 am, rc_mlx5 rma_bw#0   | 2           | 4          | false   | true
-          posix am, cuda_ipc rma_bw#0    | 2           | 4          | true    | true
-          posix am, cuda_ipc rma_bw#0    | 2           | 4          | false   | false
+          # lanes                        | our domains | the peer's | direct
+          rc_mlx5 am rma_bw#0            | 1           | 2          | true
+          rc_mlx5 am rma_bw#0            | 0           | 2          | false
+          rc_mlx5 am rma_bw#0            | 1           | 1          | false
+          dc_mlx5 am                     | 1           | 2          | false
+          ud_mlx5 am, rc_mlx5 rma_bw#0   | 1           | 2          | false
+          ud_mlx5 am, rc_mlx5 rma_bw#0   | 2           | 4          | true
+          posix am                       | 1           | 2          | false
           """)
-  void aGpuIsReachedDirectlyOnlyByADataLane(
-      String chosen, long ours, long theirs, boolean canMap, boolean direct) {
-    Throwable refusal =
-        catchThrowable(
-            () -> lanes(chosen, false).requireDirect(key(ours), key(theirs), () -> canMap));
+  void aGpuIsReachedDirectlyOnlyByADataLane(String chosen, long ours, long theirs, boolean direct) {
+    Lanes lanes = lanes(chosen, false);
 
+    Throwable refusal = catchThrowable(() -> lanes.requireGpuDirect(key(ours), key(theirs)));
+
+    assertThat(lanes.hasIpc()).isFalse();
     if (direct) {
       assertThat(refusal).isNull();
     } else {
-      assertThat(refusal).hasMessageContaining("neither IPC nor GPUDirect");
+      assertThat(refusal).hasMessageContaining("no RDMA card reaches both buffers");
     }
   }
 }

@@ -4,11 +4,16 @@
 // mapping, which only these functions know, so code that goes behind them crashes.
 //
 //   STAND_IN_BYTES=N           the device holds N bytes
+//   STAND_IN_PRIVATE=N         allocations of N bytes cannot be opened by IPC, like a pool's
 //   STAND_IN_FAULT=no-handle   IPC handles cannot be made
 //   STAND_IN_FAULT=no-open     IPC handles cannot be opened
 //   STAND_IN_FAULT=fail-16k    IPC copies fail from 16 KiB up
 //   STAND_IN_FAULT=drop-16k    IPC copies from 16 KiB up succeed, and move nothing
 //   STAND_IN_FAULT=fail-2m     IPC copies fail from 2 MiB up, which no test transfer reaches
+//   STAND_IN_FAULT=no-kernel   kernels cannot be loaded
+//   STAND_IN_FAULT=bad-kernel  Skua's kernel leaves out the last byte of each run
+//
+// It does not run a kernel's text: a launch does what Skua's one kernel is meant to.
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -126,6 +131,7 @@ void describe(void* out, int attribute, void* pointer) {
   switch (attribute) {
     case 1: *(void**) out = found ? PRIMARY : nullptr; break;
     case 2: *(int*) out = found ? 2 : 0; break;
+    case 3: *(void**) out = found ? pointer : nullptr; break;
     case 7: *(uint64_t*) out = found ? (uint64_t) found->pointer : 0; break;
     case 10: *(int*) out = found != nullptr; break;
     case 14: case 17: *(uint64_t*) out = 0; break;
@@ -177,6 +183,22 @@ int cuPointerGetAttributes(unsigned count, int* attributes, void** out, void* at
   return OK;
 }
 
+int cuModuleLoadData(void** module) { *module = PRIMARY; return fault("no-kernel") ? UNSUPPORTED : IN_CONTEXT(OK); }
+
+int cuLaunchKernel(void*, unsigned runs, int, int, int, int, int, int, void*, size_t** arguments) {
+  int error = IN_CONTEXT(OK);
+  for (size_t* run = arguments[0]; error == OK && runs-- > 0; run += 3) {
+    error = copy((void*) run[0], (void*) run[1], run[2] - fault("bad-kernel"));
+  }
+  return error;
+}
+
+int cuMemcpyBatchAsync_v2(void** to, void** from, size_t* sizes, size_t count) {
+  int error = count == 0 ? INVALID : IN_CONTEXT(OK);
+  for (size_t i = 0; error == OK && i < count; i++) error = copy(to[i], from[i], sizes[i]);
+  return error;
+}
+
 int cuStreamAddCallback(void* stream, void (*callback)(void*, int, void*), void* argument) {
   callback(stream, OK, argument);
   return OK;
@@ -192,6 +214,8 @@ int cuIpcGetMemHandle(Handle* handle, void* pointer) {
 int cuIpcOpenMemHandle_v2(void** pointer, Handle handle) {
   char path[64];
   snprintf(path, sizeof path, "/proc/%d/fd/%d", handle.process, handle.file);
+  const char* unshared = getenv("STAND_IN_PRIVATE");
+  if (unshared != nullptr && handle.size == strtoull(unshared, nullptr, 10)) return MAP_FAILED_;
   int file = fault("no-open") ? -1 : open(path, O_RDWR | O_CLOEXEC);
   if (file < 0) return MAP_FAILED_;
   *pointer = map(file, handle.size, true);
@@ -203,6 +227,7 @@ int cuIpcCloseMemHandle(void* pointer) { return release(pointer); }
 GIVES(cuDeviceGetCount, int, 2) GIVES(cuDeviceGet, int, 0) GIVES(cuDeviceTotalMem_v2, size_t, 1L << 32)
 GIVES(cuCtxGetCurrent, void*, contexts.empty() ? nullptr : contexts.back())
 GIVES(cuStreamCreate, void*, PRIMARY) GIVES(cuEventCreate, void*, PRIMARY)
+GIVES(cuModuleGetFunction, void*, PRIMARY) SUCCEEDS(cuStreamQuery)
 SUCCEEDS(cuInit) SUCCEEDS(cuDevicePrimaryCtxRelease_v2) SUCCEEDS(cuPointerSetAttribute)
 SUCCEEDS(cuMemHostRegister_v2) SUCCEEDS(cuMemHostUnregister) SUCCEEDS(cuStreamSynchronize)
 SUCCEEDS(cuStreamDestroy_v2) SUCCEEDS(cuEventDestroy_v2) SUCCEEDS(cuEventQuery) SUCCEEDS(cuEventRecord)
@@ -222,7 +247,7 @@ int hipMemGetAddressRange(void** base, size_t* size, void* at) { return range(ba
 int hipMemcpyAsync(void* to, void* from, size_t size, int kind) { return kind == 4 ? copy(to, from, size) : INVALID; }
 const char* hipGetErrorName(int error) { return nameOf(error); }
 GIVES(hipGetDeviceCount, int, 1) GIVES(hipGetDevice, int, 0) GIVES(hipStreamCreateWithFlags, void*, PRIMARY)
-SUCCEEDS(hipInit) SUCCEEDS(hipSetDevice) SUCCEEDS(hipStreamSynchronize)
+SUCCEEDS(hipInit) SUCCEEDS(hipSetDevice) SUCCEEDS(hipStreamQuery) SUCCEEDS(hipStreamSynchronize)
 SUCCEEDS(hipHostRegister) SUCCEEDS(hipHostUnregister)
 
 }  // extern "C"
