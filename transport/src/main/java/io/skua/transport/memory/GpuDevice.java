@@ -7,6 +7,8 @@ import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -14,9 +16,14 @@ import org.slf4j.LoggerFactory;
 public record GpuDevice(MemoryKind kind, Gpu gpu) implements Device {
   private static final Logger LOG = LoggerFactory.getLogger(GpuDevice.class);
 
-  /** The heap has no fixed address to copy to. */
-  private static final ThreadLocal<ByteBuffer> BOUNCE =
-      ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(256 << 10));
+  /** The most that {@link #read(List, ByteBuffer)} takes. */
+  public static final int BOUNCE_BYTES = 256 << 10;
+
+  /**
+   * Pinned memory for copies to and from the heap, which has no fixed address. There are as many as
+   * such copies have ever run at once.
+   */
+  private static final Queue<Slab> IDLE_BOUNCES = new ConcurrentLinkedQueue<>();
 
   @Override
   public Slab allocate(int bytes) throws IOException {
@@ -64,16 +71,22 @@ public record GpuDevice(MemoryKind kind, Gpu gpu) implements Device {
 
   @Override
   public void read(Slab source, int offset, ByteBuffer target) throws IOException {
-    for (int at = offset; target.hasRemaining(); ) {
-      ByteBuffer direct = target.isDirect() ? target.slice() : bounce(target.remaining());
-      int bytes = direct.remaining();
-      copy(NativeMemory.address(direct), source.address() + at, direct);
-      if (target.isDirect()) {
-        target.position(target.limit());
-      } else {
-        target.put(direct);
-      }
-      at += bytes;
+    if (target.isDirect()) {
+      copy(NativeMemory.address(target) + target.position(), source.address() + offset, target);
+    }
+    for (int at = offset; target.hasRemaining(); at += BOUNCE_BYTES) {
+      read(List.of(new Region(source, at, Math.min(BOUNCE_BYTES, target.remaining()))), target);
+    }
+  }
+
+  /** Appends regions of this device's to the target, with one copy from the GPU. */
+  public void read(List<Region> sources, ByteBuffer target) throws IOException {
+    Slab bounce = takeBounce();
+    try {
+      gather(sources, new Region(bounce, 0, BOUNCE_BYTES));
+      target.put(bounce.bytes().slice(0, sources.stream().mapToInt(Region::length).sum()));
+    } finally {
+      IDLE_BOUNCES.add(bounce);
     }
   }
 
@@ -99,26 +112,37 @@ public record GpuDevice(MemoryKind kind, Gpu gpu) implements Device {
 
   @Override
   public void write(ByteBuffer source, Slab target, int offset) throws IOException {
-    for (int at = offset; source.hasRemaining(); ) {
-      ByteBuffer direct = source.isDirect() ? source.slice() : bounce(source.remaining());
-      int bytes = direct.remaining();
-      if (!source.isDirect()) {
-        direct.put(0, source, source.position(), bytes);
+    if (source.isDirect()) {
+      copy(target.address() + offset, NativeMemory.address(source) + source.position(), source);
+      return;
+    }
+    Slab bounce = takeBounce();
+    try {
+      for (int at = offset; source.hasRemaining(); at += BOUNCE_BYTES) {
+        int bytes = Math.min(BOUNCE_BYTES, source.remaining());
+        bounce.bytes().put(0, source, source.position(), bytes);
+        gpu.copier().copy(target.address() + at, bounce.address(), bytes);
+        source.position(source.position() + bytes);
       }
-      copy(target.address() + at, NativeMemory.address(direct), direct);
-      source.position(source.position() + bytes);
-      at += bytes;
+    } finally {
+      IDLE_BOUNCES.add(bounce);
     }
   }
 
-  private static ByteBuffer bounce(int wanted) {
-    ByteBuffer bounce = BOUNCE.get().clear();
-    return bounce.limit(Math.min(wanted, bounce.capacity()));
+  private Slab takeBounce() throws IOException {
+    Slab bounce = IDLE_BOUNCES.poll();
+    if (bounce == null) {
+      bounce = Device.host().allocate(BOUNCE_BYTES);
+      bounce.pinFor(this);
+    }
+    return bounce;
   }
 
+  /** Moves as many bytes as a direct buffer has left, and consumes them. */
   private void copy(long to, long from, ByteBuffer hostSide) throws IOException {
     try {
       gpu.copier().copy(to, from, hostSide.remaining());
+      hostSide.position(hostSide.limit());
     } finally {
       // The collector must not free it while only its address is in use.
       Reference.reachabilityFence(hostSide);

@@ -10,7 +10,7 @@ import io.skua.spark.frame.FrameReader;
 import io.skua.spark.frame.FramedHandle;
 import io.skua.spark.frame.RecordFormat;
 import io.skua.spark.frame.SkuaHandle;
-import io.skua.transport.block.BlockSource;
+import io.skua.spark.store.OutputStore;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -32,7 +32,7 @@ import scala.collection.Iterator;
 public final class SkuaReader<K, C> implements ShuffleReader<K, C> {
   /** What an executor's readers share. */
   public record Shared(
-      SparkEnv env, BlockSource store, Peers peers, FrameCodec codec, Optional<Storage> storage) {}
+      SparkEnv env, OutputStore store, Peers peers, FrameCodec codec, Optional<Storage> storage) {}
 
   private final Shared shared;
   private final SkuaHandle<K, ?, C> handle;

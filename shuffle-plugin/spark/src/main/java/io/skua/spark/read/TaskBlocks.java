@@ -11,6 +11,8 @@ import io.skua.spark.frame.SkuaHandle;
 import io.skua.spark.frame.SparkFormatHandle;
 import io.skua.spark.monitor.Metric;
 import io.skua.spark.monitor.Tally;
+import io.skua.spark.store.GpuReadAhead;
+import io.skua.spark.store.OutputStore;
 import io.skua.transport.block.BlockList;
 import io.skua.transport.block.LocalBlocks;
 import io.skua.transport.config.TransferPath;
@@ -89,9 +91,8 @@ final class TaskBlocks implements FrameReader.Source {
                         blocks -> storage.blocks(blocks, this::checkStillWanted)))
             .orElse(null);
     if (isLocal(plan)) {
-      Rung own =
-          new Rung(TransferPath.LOCAL, blocks -> new LocalBlocks(shared.store(), blocks), durable);
-      return new Source(plan.blocks(), null, own);
+      return new Source(
+          plan.blocks(), null, new Rung(TransferPath.LOCAL, this::ownBlocks, durable));
     }
     // Where storage has the blocks too, Spark's client is not left to retry a peer that has gone.
     Rung stock =
@@ -109,6 +110,11 @@ final class TaskBlocks implements FrameReader.Source {
       return new Source(plan.blocks(), null, durable == null ? stock : durable);
     }
     return new Source(plan.blocks(), skuaIsOff ? null : shared.peers().peer(owner), stock);
+  }
+
+  private LocalBlocks ownBlocks(BlockList blocks) {
+    OutputStore store = shared.store();
+    return new LocalBlocks(store.isOnGpu() ? new GpuReadAhead(store) : store, blocks);
   }
 
   private boolean isLocal(BlockPlan plan) {
