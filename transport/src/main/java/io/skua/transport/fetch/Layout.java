@@ -93,17 +93,22 @@ final class Layout {
   }
 
   /** Where the bytes from a position lie, which is at no distance from a place, up to a gap. */
-  List<Extent> extentsFrom(long position, int maxBytes, int maxExtents) {
+  List<Extent> extentsFrom(long position, int maxBytes, boolean oneSlab) {
     List<Extent> extents = new ArrayList<>();
     long at = position;
     for (Place place : places) {
-      if (place.position() > at || at - position == maxBytes || extents.size() == maxExtents) {
+      Extent whole = place.extent();
+      if (place.position() > at
+          || at - position == maxBytes
+          || (oneSlab && whole.slab().id() != places.element().extent().slab().id())) {
         break;
       }
-      Extent whole = place.extent();
       int skip = (int) (at - place.position());
       int length = (int) Math.min(whole.length() - skip, position + maxBytes - at);
-      extents.add(new Extent(whole.slab(), whole.offset() + skip, length));
+      extents.add(
+          length == whole.length()
+              ? whole
+              : new Extent(whole.slab(), whole.offset() + skip, length));
       at += length;
     }
     return extents;

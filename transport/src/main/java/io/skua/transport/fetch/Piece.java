@@ -3,7 +3,7 @@ package io.skua.transport.fetch;
 import io.skua.transport.link.Arrival;
 import io.skua.transport.link.Link;
 import io.skua.transport.memory.Pool;
-import io.skua.transport.memory.Region;
+import io.skua.transport.memory.Slab;
 import io.skua.transport.protocol.Failures;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -25,7 +25,7 @@ record Piece(
     Link link,
     CompletableFuture<Arrival> result,
     Pool.@Nullable Loan loan,
-    @Nullable Region mapped) {
+    @Nullable Slab mapped) {
   boolean hasArrived() {
     return result.isDone() && !result.isCompletedExceptionally();
   }
@@ -47,7 +47,7 @@ record Piece(
   /** Frees its memory, once its transfer has ended. */
   void release() {
     if (mapped != null) {
-      mapped.slab().release();
+      mapped.release();
     }
     result.whenComplete(
         (arrival, thrown) -> {

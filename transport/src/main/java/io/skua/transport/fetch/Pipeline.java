@@ -209,7 +209,7 @@ final class Pipeline {
       Ask ask = new Ask(unknown, 0, size, care);
       survey = add(link, ask.bytes(), loan, transfer(link, ask, buffer));
     } else if (distance == 0) {
-      List<Extent> extents = layout.extentsFrom(asked, size, Wire.MAX_BLOCKS);
+      List<Extent> extents = layout.extentsFrom(asked, size, false);
       int bytes = extents.stream().mapToInt(Extent::length).sum();
       add(link, bytes, loan, ((UcxLink) link).get(extents, buffer));
     } else {
@@ -241,13 +241,14 @@ final class Pipeline {
   }
 
   private boolean readInPlace(UcxLink link, int maxBytes) {
-    List<Extent> one = layout.extentsFrom(asked, maxBytes, 1);
-    Region mapped = link.retainMapped(one.get(0));
+    List<Extent> places = layout.extentsFrom(asked, maxBytes, true);
+    Region mapped = link.retainMapped(places.get(0));
     if (mapped != null) {
-      Arrival arrival = new Arrival(Arrival.unasked(one), mapped.view());
+      Arrival arrival = Arrival.inPlace(places, mapped.slab(), link);
       pieces.add(
-          new Piece(asked, mapped.length(), 0, link, completedFuture(arrival), null, mapped));
-      asked += mapped.length();
+          new Piece(
+              asked, arrival.length(), 0, link, completedFuture(arrival), null, mapped.slab()));
+      asked += arrival.length();
     }
     return mapped != null;
   }
@@ -313,9 +314,6 @@ final class Pipeline {
     if ((pieces.isEmpty() ? asked : pieces.element().start()) != end) {
       // The owner stopped short of a block that it lacks. A request that starts there learns why.
       rewind(end);
-    }
-    if (piece.mapped() != null) {
-      ((UcxLink) piece.link()).willRead(piece.mapped());
     }
     counters.bytes(piece.link().path()).add(arrival.length());
     return piece;

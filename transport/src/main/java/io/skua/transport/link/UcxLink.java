@@ -189,7 +189,7 @@ public final class UcxLink implements Link {
   }
 
   /** To be called before a mapped region is read. */
-  public void willRead(Region mapped) {
+  void willRead(Region mapped) {
     driver.window().touch(mapped);
   }
 
