@@ -97,19 +97,19 @@ class Launches {
   }
 };
 
-// After a failure it waits for what is queued already, so that nothing writes to a target later.
-template <typename Call> inline int queueing(int type, int64_t device, void* stream, Call call) {
+// Waits for what the call has queued, even if it then failed, so that nothing writes to a target later.
+template <typename Call> inline int awaiting(int type, int64_t device, void* stream, Call call) {
   return on(type, device, [=](Runtime& gpu) {
     int error = call();
-    if (error != 0) gpu.synchronize(stream);
-    return error;
+    int late = gpu.synchronize(stream);
+    return error != 0 ? error : late;
   });
 }
 
-// Queues the runs. The kernel, unless it is 0, takes those that suit it.
-inline int gpuQueue(int type, int64_t device, int64_t stream, int64_t kernel, const void* runs, int count) {
+// Copies the runs. The kernel, unless it is 0, takes those that suit it.
+inline int gpuCopy(int type, int64_t device, int64_t stream, int64_t kernel, const void* runs, int count) {
   void* queue = as<void*>(stream);
-  return queueing(type, device, queue, [=] {
+  return awaiting(type, device, queue, [=] {
     Launches launches(as<void*>(kernel), queue);
     for (int i = 0; i < count; i++) {
       const Run& run = static_cast<const Run*>(runs)[i];
@@ -120,18 +120,18 @@ inline int gpuQueue(int type, int64_t device, int64_t stream, int64_t kernel, co
   });
 }
 
-// Queues runs whose targets are pinned host memory, in one call where the driver has it. Unlike a
+// Copies runs whose targets are pinned host memory, in one call where the driver has it. Unlike a
 // kernel, these copies go on while the engine's kernels fill the GPU.
-inline int gpuQueueToHost(int type, int64_t device, int64_t stream, const void* runs, int count) {
-  if (type != CUDA || cuda.copyBatch == nullptr || count == 1) {
-    return gpuQueue(type, device, stream, 0, runs, count);
+inline int gpuCopyToHost(int type, int64_t device, int64_t stream, const void* runs, int count) {
+  if (type != CUDA || cuda.copyBatch == nullptr || count <= 1) {
+    return gpuCopy(type, device, stream, 0, runs, count);
   }
   size_t* columns = static_cast<size_t*>(malloc(count * sizeof(Run)));
-  if (columns == nullptr) return gpuQueue(type, device, stream, 0, runs, count);
+  if (columns == nullptr) return gpuCopy(type, device, stream, 0, runs, count);
   for (int i = 0; i < 3 * count; i++) {
     columns[i % 3 * count + i / 3] = static_cast<const size_t*>(runs)[i];
   }
-  int result = queueing(type, device, as<void*>(stream), [=] {
+  int result = awaiting(type, device, as<void*>(stream), [=] {
     int attributes[6] = {READ_IN_STREAM_ORDER};
     size_t first = 0;
     return cuda.copyBatch(columns, columns + count, columns + 2 * count, count, attributes, &first, 1,
@@ -139,14 +139,6 @@ inline int gpuQueueToHost(int type, int64_t device, int64_t stream, const void* 
   });
   free(columns);
   return result;
-}
-
-inline int gpuQuery(int type, int64_t device, int64_t stream) {
-  return on(type, device, [=](Runtime& gpu) { return gpu.query(as<void*>(stream)); });
-}
-
-inline int gpuAwait(int type, int64_t device, int64_t stream) {
-  return on(type, device, [=](Runtime& gpu) { return gpu.synchronize(as<void*>(stream)); });
 }
 
 }  // namespace skua

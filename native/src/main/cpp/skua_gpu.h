@@ -26,7 +26,6 @@ struct Runtime {
   int (*pin)(void* address, size_t bytes, unsigned flags);
   int (*unpin)(void* address);
   int (*createStream)(void** stream, unsigned flags);
-  int (*query)(void* stream);
   int (*synchronize)(void* stream);
 };
 
@@ -75,7 +74,6 @@ inline int gpuLoad(int type, Bytes name, Bytes error, int capacity) {
     SKUA_FIND(cuda.pin, cuMemHostRegister_v2)
     SKUA_FIND(cuda.unpin, cuMemHostUnregister)
     SKUA_FIND(cuda.createStream, cuStreamCreate)
-    SKUA_FIND(cuda.query, cuStreamQuery)
     SKUA_FIND(cuda.synchronize, cuStreamSynchronize)
     SKUA_FIND(cuda.errorName, cuGetErrorName)
     SKUA_FIND(cuda.device, cuDeviceGet)
@@ -97,7 +95,6 @@ inline int gpuLoad(int type, Bytes name, Bytes error, int capacity) {
     SKUA_FIND(hip.pin, hipHostRegister)
     SKUA_FIND(hip.unpin, hipHostUnregister)
     SKUA_FIND(hip.createStream, hipStreamCreateWithFlags)
-    SKUA_FIND(hip.query, hipStreamQuery)
     SKUA_FIND(hip.synchronize, hipStreamSynchronize)
     SKUA_FIND(hip.errorName, hipGetErrorName)
     SKUA_FIND(hip.getDevice, hipGetDevice)

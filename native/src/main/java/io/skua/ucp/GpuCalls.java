@@ -38,12 +38,8 @@ final class GpuCalls {
 
   static native long gpuLoadKernel(long device);
 
-  static native int gpuQueue(
+  static native int gpuCopy(
       int type, long device, long stream, long kernel, long[] runs, int count);
 
-  static native int gpuQueueToHost(int type, long device, long stream, long[] runs, int count);
-
-  static native int gpuQuery(int type, long device, long stream);
-
-  static native int gpuAwait(int type, long device, long stream);
+  static native int gpuCopyToHost(int type, long device, long stream, long[] runs, int count);
 }

@@ -3,15 +3,13 @@ package io.skua.ucp;
 import java.util.Arrays;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.LongToIntFunction;
 
 /**
  * Copies to, from and within one GPU. Each copy has a stream to itself, so it waits for no other,
- * and for none of the engine's. Any thread may call it.
+ * and for none of the engine's. The bytes are there when a method returns. Any thread may call it.
  */
 public final class GpuCopier {
-  private static final int NOT_READY = 600;
-  private static final String COPY = "a copy to or from the GPU";
-
   /** The runs of bytes that one copy moves, in no set order. One thread fills it. */
   public static final class Runs {
     /** For each run its target, its source and its length. */
@@ -19,58 +17,22 @@ public final class GpuCopier {
 
     private int end;
 
-    /** A run that continues the last one at both ends joins it. */
+    /** Each end of a run must lie in one allocation. */
     public Runs add(long to, long from, long bytes) {
-      long last = end == 0 ? 0 : fields[end - 1];
-      if (end > 0 && fields[end - 3] + last == to && fields[end - 2] + last == from) {
-        fields[end - 1] += bytes;
-      } else if (bytes > 0) {
-        fields = end < fields.length ? fields : Arrays.copyOf(fields, 2 * end);
-        fields[end++] = to;
-        fields[end++] = from;
-        fields[end++] = bytes;
-      }
+      fields = end < fields.length ? fields : Arrays.copyOf(fields, 2 * end);
+      fields[end++] = to;
+      fields[end++] = from;
+      fields[end++] = bytes;
       return this;
+    }
+
+    /** Makes the last run longer. */
+    public void extend(long bytes) {
+      fields[end - 1] += bytes;
     }
 
     int count() {
       return end / 3;
-    }
-  }
-
-  /** A copy under way. It is over once {@link #poll} returns true, or either method throws. */
-  public final class Copy {
-    private final long stream;
-
-    private Copy() throws UcpException {
-      Long idle = idleStreams.poll();
-      stream = idle != null ? idle : gpu.check("making a stream", GpuCalls.gpuStream(type, device));
-    }
-
-    /** Whether the bytes are there. */
-    public boolean poll() throws UcpException {
-      int result = GpuCalls.gpuQuery(type, device, stream);
-      if (result != -NOT_READY) {
-        end(result);
-      }
-      return result != -NOT_READY;
-    }
-
-    /** Waits until the bytes are there, which ends it too. */
-    public void await() throws UcpException {
-      end(GpuCalls.gpuAwait(type, device, stream));
-    }
-
-    private Copy queued(int result) throws UcpException {
-      if (result < 0) {
-        end(result);
-      }
-      return this;
-    }
-
-    private void end(int result) throws UcpException {
-      idleStreams.add(stream);
-      gpu.check(COPY, result);
     }
   }
 
@@ -88,24 +50,29 @@ public final class GpuCopier {
     this.device = device;
   }
 
-  /** Either address may be the host's. The bytes are there when it returns. */
+  /** Either address may be the host's. */
   public void copy(long to, long from, long bytes) throws UcpException {
-    start(new Runs().add(to, from, bytes)).await();
+    copy(new Runs().add(to, from, bytes));
   }
 
-  /** Starts a copy between places that the GPU can reach. */
-  public Copy start(Runs runs) throws UcpException {
+  /** Copies between places that the GPU can reach. */
+  public void copy(Runs runs) throws UcpException {
     long usable = runs.count() > 1 ? Math.max(0, kernel()) : 0;
-    Copy copy = new Copy();
-    return copy.queued(
-        GpuCalls.gpuQueue(type, device, copy.stream, usable, runs.fields, runs.count()));
+    onAStream(stream -> GpuCalls.gpuCopy(type, device, stream, usable, runs.fields, runs.count()));
   }
 
-  /** Starts a copy into host memory that is {@link Gpu#pin}ned. */
-  public Copy startToHost(Runs runs) throws UcpException {
-    Copy copy = new Copy();
-    return copy.queued(
-        GpuCalls.gpuQueueToHost(type, device, copy.stream, runs.fields, runs.count()));
+  /** Copies into host memory that is {@link Gpu#pin}ned. */
+  public void copyToHost(Runs runs) throws UcpException {
+    onAStream(stream -> GpuCalls.gpuCopyToHost(type, device, stream, runs.fields, runs.count()));
+  }
+
+  private void onAStream(LongToIntFunction copy) throws UcpException {
+    Long idle = idleStreams.poll();
+    long stream =
+        idle != null ? idle : gpu.check("making a stream", GpuCalls.gpuStream(type, device));
+    int result = copy.applyAsInt(stream);
+    idleStreams.add(stream);
+    gpu.check("a copy to or from the GPU", result);
   }
 
   /**

@@ -7,6 +7,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.ExecutorService;
@@ -75,22 +77,59 @@ public final class CudaCases {
     assertHolds(target, expected);
   }
 
+  @Test
+  void gathersWholeBuffersThatLieBackToBack() throws IOException {
+    int size = 1 << 20;
+    List<Buffer> sources = new ArrayList<>();
+    for (int i = 0; i < 8; i++) {
+      sources.add(Producer.fill(reader, size));
+    }
+    sources.sort(Comparator.comparingLong(Buffer::address));
+    assertThat(sources.stream().map(source -> source.address() + size))
+        .as("some are neighbours")
+        .containsAnyElementsOf(sources.stream().map(Buffer::address).toList());
+    List<Block> blocks = new ArrayList<>();
+    ByteBuffer expected = ByteBuffer.allocate(8 * size);
+    for (Buffer source : sources) {
+      blocks.add(reader.publish(source, 0, size));
+      expected.put(Producer.contents(size));
+    }
+    Buffer target = reader.allocate(8 * size);
+
+    reader.fetch(reader.address(), blocks, target, 0);
+
+    assertHolds(target, expected);
+  }
+
   /** Each close unmaps the producer's memory for the whole process. */
   @Test
   void fetchesOutliveOtherExchangesThatReadFromTheSamePeer() throws Exception {
+    int run = 256 << 10;
     AtomicBoolean done = new AtomicBoolean();
     ExecutorService threads = Executors.newCachedThreadPool();
     List<Future<Boolean>> loops = new ArrayList<>();
     for (int size = SIZE; size < SIZE + 4; size++) {
-      List<Block> blocks = List.of(producer.publish(size, 0, size));
-      Buffer target = reader.allocate(size);
+      List<Block> blocks = new ArrayList<>();
+      List<ByteBuffer> contents = new ArrayList<>();
+      ByteBuffer all = Producer.contents(size);
+      for (int at = 0; at < 3 * run; at += run) {
+        blocks.add(producer.publish(size, at, run));
+        contents.add(all.slice(at, run));
+      }
+      Buffer target = reader.allocate(3 * run);
       loops.add(
           threads.submit(
               () -> {
+                ByteBuffer expected = ByteBuffer.allocate(3 * run);
                 do {
+                  // So that no fetch brings what the last one left.
+                  Collections.rotate(blocks, 1);
+                  Collections.rotate(contents, 1);
                   assertDirect(reader.fetch(producer.address(), blocks, target, 0));
+                  expected.clear();
+                  contents.forEach(part -> expected.put(part.duplicate()));
+                  assertHolds(target, expected);
                 } while (!done.get());
-                assertHolds(target, Producer.contents(target.length()));
                 return true;
               }));
     }

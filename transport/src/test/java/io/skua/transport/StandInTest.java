@@ -211,7 +211,7 @@ final class StandInTest {
     Process cases = Jvm.of(LinksTest.class, environment, CudaCases.class.getName()).start();
     List<String> output = cases.inputReader().lines().toList();
 
-    assertThat(output).last().as(String.join("\n", output)).isEqualTo("5 of 5 passed");
+    assertThat(output).last().as(String.join("\n", output)).isEqualTo("6 of 6 passed");
     assertThat(cases.waitFor()).isZero();
   }
 

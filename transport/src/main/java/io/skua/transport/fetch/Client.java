@@ -66,7 +66,9 @@ public final class Client {
   public Peer peer(
       String name, String description, Supplier<CompletableFuture<InetSocketAddress>> locator) {
     return ladder(
-        description, List.of(ucx(links().ucx()::open), tcp(name, locator)), patience.neededRungs());
+        log(description),
+        List.of(ucx(links().ucx()::open), tcp(name, locator)),
+        patience.neededRungs());
   }
 
   /** The same, for blocks that are to land in the caller's own memory. */
@@ -76,11 +78,14 @@ public final class Client {
     List<Dialer> dialers =
         List.of(direct, ucx(links().ucx()::open), tcp(name, () -> completedFuture(address)));
     // It has no rung below TCP.
-    return new Placer(this, ladder(address.toString(), dialers, 1), address);
+    return new Placer(this, ladder(log(address.toString()).withoutStock(), dialers, 1), address);
   }
 
-  private Peer ladder(String description, List<Dialer> dialers, int neededRungs) {
-    PathLog log = new PathLog(description, counters, warnedOf);
+  private PathLog log(String description) {
+    return new PathLog(description, counters, warnedOf);
+  }
+
+  private Peer ladder(PathLog log, List<Dialer> dialers, int neededRungs) {
     return new Peer(dialers, neededRungs, System::nanoTime, links().loops(), log);
   }
 

@@ -96,9 +96,8 @@ final class Pipeline {
     return layout;
   }
 
-  /** Why its last piece was not direct. */
-  String obstacle() {
-    return outOfReach == null ? peer.obstacleOfBest() : outOfReach;
+  @Nullable String outOfReach() {
+    return outOfReach;
   }
 
   /** Takes in what has happened, and asks for as much as the allowance has room for. */

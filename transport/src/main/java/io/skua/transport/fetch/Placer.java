@@ -12,7 +12,7 @@ import io.skua.transport.peer.Peer;
 import io.skua.transport.protocol.Message.Care;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,7 +36,10 @@ public final class Placer {
   private final Client client;
   private final Peer peer;
   private final InetSocketAddress address;
-  private final AtomicReference<String> warnedOf = new AtomicReference<>();
+  private final AtomicBoolean staging = new AtomicBoolean();
+
+  /** Never reset, since a peer's buffers may be in and out of reach by turns. */
+  private final AtomicBoolean metOutOfReach = new AtomicBoolean();
 
   Placer(Client client, Peer peer, InetSocketAddress address) {
     this.client = client;
@@ -114,10 +117,12 @@ public final class Placer {
 
   private Outcome outcomeBy(Link link, Pipeline pipeline, Region target) {
     if (link.isDirect()) {
+      staging.set(false);
       return new Outcome(true, link.path(), link.detail());
     }
-    String obstacle = pipeline.obstacle();
-    if (!obstacle.equals(warnedOf.getAndSet(obstacle))) {
+    String outOfReach = pipeline.outOfReach();
+    String obstacle = outOfReach == null ? peer.obstacleOfBest() : outOfReach;
+    if (!(outOfReach == null ? staging : metOutOfReach).getAndSet(true)) {
       LOG.warn(
           "Skua stages what it fetches into {} memory from {}. Reason: {}.",
           target.slab().kind(),

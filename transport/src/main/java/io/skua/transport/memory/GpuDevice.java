@@ -92,22 +92,31 @@ public record GpuDevice(MemoryKind kind, Gpu gpu) implements Device {
 
   @Override
   public void gather(List<Region> sources, Region target) throws IOException {
-    start(sources, target).await();
-  }
-
-  /** Starts what {@link #gather} does. The caller keeps all the regions until it has ended. */
-  public GpuCopier.Copy start(List<Region> sources, Region target) throws IOException {
     boolean toHost = target.slab().kind() == MemoryKind.HOST;
     // A shared slab has two mappings, and the pinned one is the CPU's.
     long to = toHost ? NativeMemory.address(target.view()) : target.address();
     int filled = 0;
     GpuCopier.Runs runs = new GpuCopier.Runs();
+    Region last = null;
     for (Region source : sources) {
       Objects.checkFromIndexSize(filled, source.length(), target.length());
-      runs.add(to + filled, source.address(), source.length());
+      // Two slabs may be neighbours too, but no copy may cross from one into the next.
+      if (last != null
+          && last.slab() == source.slab()
+          && last.offset() + last.length() == source.offset()) {
+        runs.extend(source.length());
+        last = source;
+      } else if (source.length() > 0) {
+        runs.add(to + filled, source.address(), source.length());
+        last = source;
+      }
       filled += source.length();
     }
-    return toHost ? gpu.copier().startToHost(runs) : gpu.copier().start(runs);
+    if (toHost) {
+      gpu.copier().copyToHost(runs);
+    } else {
+      gpu.copier().copy(runs);
+    }
   }
 
   @Override

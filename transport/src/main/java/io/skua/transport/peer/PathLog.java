@@ -14,6 +14,7 @@ public final class PathLog {
   private final String peer;
   private final Counters counters;
   private final Set<String> warnedOf;
+  private boolean hasStock = true;
   private volatile Peer.Status status = new Peer.Status(null, "");
 
   /** Peers share {@code warnedOf}, so that a thousand with one reason make one warning. */
@@ -23,6 +24,12 @@ public final class PathLog {
     this.warnedOf = warnedOf;
   }
 
+  /** For a ladder with no engine below it, whose fetches fail with the reason instead. */
+  public PathLog withoutStock() {
+    hasStock = false;
+    return this;
+  }
+
   /** Called under the peer's lock. The reason is empty on the best path. */
   void took(TransferPath path, String detail, String reason) {
     TransferPath before = status.path();
@@ -30,6 +37,9 @@ public final class PathLog {
       return;
     }
     status = new Peer.Status(path, reason);
+    if (path == TransferPath.STOCK && !hasStock) {
+      return;
+    }
     if (reason.isEmpty()) {
       LOG.info("Skua fetches from {} by {} ({}).", peer, path.label(), detail);
       return;

@@ -75,7 +75,7 @@ public final class Peer {
     return chooseFrom(0);
   }
 
-  /** The same, for a fetch that cannot use the rungs above some index. */
+  /** The same, for a fetch that cannot use the rungs above some index. That changes no path. */
   public synchronized Choice chooseFrom(int best) {
     Choice choice = consider(lowest);
     String reason = "";
@@ -88,7 +88,7 @@ public final class Peer {
         reason = passed.reason();
       }
     }
-    if (choice instanceof Use use) {
+    if (choice instanceof Use use && best == 0) {
       log.took(use.link().path(), use.link().detail(), use.link() == lowest.link ? reason : "");
     } else if (choice instanceof Leave leave) {
       log.took(TransferPath.STOCK, "", leave.reason());

@@ -54,7 +54,10 @@ final class Shipment implements ByteSink, AutoCloseable {
   private int blocks;
   private int bytes;
   private int crc;
+
+  // What has become of the bytes of the item that is being read.
   private boolean usedInPlace;
+  private boolean downloaded;
 
   private Shipment(Request request, Pool.@Nullable Loan staging) {
     this.request = request;
@@ -89,12 +92,13 @@ final class Shipment implements ByteSink, AutoCloseable {
         break;
       }
       usedInPlace = false;
+      downloaded = false;
       try {
         position += addBlock(item, position);
       } finally {
         if (usedInPlace) {
           pinned.add(item);
-        } else if (!downloads.isEmpty()) {
+        } else if (downloaded) {
           downloading.add(item);
         } else {
           item.release();
@@ -153,6 +157,7 @@ final class Shipment implements ByteSink, AutoCloseable {
       usedInPlace = true;
     } else if (onGpu) {
       downloads.add(new Region(slab, offset, length));
+      downloaded = true;
     } else {
       slab.read(offset, reserve(length));
     }
@@ -165,8 +170,8 @@ final class Shipment implements ByteSink, AutoCloseable {
       downloads.get(0).slab().device().gather(downloads, rest);
       stagedEnd += downloads.stream().mapToInt(Region::length).sum();
       downloads.clear();
-      releaseAll(downloading);
     }
+    releaseAll(downloading);
   }
 
   private static void releaseAll(List<Item> items) {

@@ -124,8 +124,8 @@ public final class UcxChannel implements AutoCloseable {
   public CompletableFuture<Void> get(List<Extent> sources, Region target) {
     List<Region> local = List.of(target);
     if (isByIpc(local)) {
-      return driver.submit(
-          result -> driver.copies().start(mapOnGpu(sources, target.slab()), target, result));
+      return copyByIpc(
+          target.slab(), sources, mapped -> target.slab().device().gather(mapped, target));
     }
     Deque<Operation> gets = new ArrayDeque<>();
     long filled = 0;
@@ -155,8 +155,8 @@ public final class UcxChannel implements AutoCloseable {
   public CompletableFuture<Void> put(List<Region> sources, Extent target) {
     if (isByIpc(sources)) {
       Slab ours = sources.get(0).slab();
-      return driver.submit(
-          result -> driver.copies().start(sources, mapOnGpu(List.of(target), ours).get(0), result));
+      return copyByIpc(
+          ours, List.of(target), mapped -> ours.device().gather(sources, mapped.get(0)));
     }
     boolean sliced = isQueued(sources);
     Deque<Operation> puts = new ArrayDeque<>();
@@ -188,6 +188,25 @@ public final class UcxChannel implements AutoCloseable {
 
   private boolean isByIpc(List<Region> local) {
     return !isOnHost(local) && lanes.hasIpc();
+  }
+
+  private interface IpcCopy {
+    void run(List<Region> mapped) throws IOException;
+  }
+
+  /**
+   * UCX only maps the memory, and the copy ends within the driver's turn. A copy of UCX 1.22's own
+   * crashes the process if any endpoint to that peer closes meanwhile.
+   */
+  private CompletableFuture<Void> copyByIpc(Slab local, List<Extent> remote, IpcCopy copy) {
+    UcxDriver.Task<Void> task =
+        result -> {
+          copy.run(mapOnGpu(remote, local));
+          result.complete(null);
+        };
+    // The caller may give up before the copy has even begun.
+    local.retain();
+    return driver.submit(task).whenComplete((done, failure) -> local.release());
   }
 
   /** Where extents lie for the GPU of a local slab, until the driver's turn ends. */

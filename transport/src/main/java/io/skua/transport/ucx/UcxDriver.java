@@ -17,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Owns the UCX worker. Any thread may call the public methods, which queue work for the one thread
@@ -31,8 +32,11 @@ public final class UcxDriver implements AutoCloseable {
   /** Short, because the engine's tasks usually want every core. */
   private static final long SPIN_NANOS = MICROSECONDS.toNanos(20);
 
-  /** Most copies within a GPU end sooner, and the shortest sleep would double their time. */
-  private static final long COPY_SPIN_NANOS = MICROSECONDS.toNanos(300);
+  /**
+   * All of a process's workers share their mappings of a peer's GPU memory, and UCX unmaps all of
+   * it whenever any endpoint to that peer closes. So workers with GPU memory work one at a time.
+   */
+  private static final Lock GPU_TURN = new ReentrantLock(true);
 
   private static final int IDLE_SLEEP_MILLIS = 1000;
 
@@ -47,7 +51,6 @@ public final class UcxDriver implements AutoCloseable {
   private final ResidentWindow window = new ResidentWindow();
   private final byte[] address;
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
-  private final IpcCopies copies = new IpcCopies();
   private final Lock turn;
   private final Set<UcxChannel> channels = new HashSet<>();
   private final List<UcxChannel> busy = new ArrayList<>();
@@ -59,7 +62,7 @@ public final class UcxDriver implements AutoCloseable {
 
   UcxDriver(UcxMemory memory, UcpWorker worker, MemoryKind kind) throws UcpException {
     this.worker = worker;
-    turn = IpcCopies.lockFor(kind);
+    turn = kind == MemoryKind.HOST ? new ReentrantLock() : GPU_TURN;
     this.memory = memory;
     try {
       this.address = worker.address();
@@ -91,10 +94,6 @@ public final class UcxDriver implements AutoCloseable {
 
   public ResidentWindow window() {
     return window;
-  }
-
-  IpcCopies copies() {
-    return copies;
   }
 
   <T> CompletableFuture<T> submit(Task<T> task) {
@@ -162,12 +161,10 @@ public final class UcxDriver implements AutoCloseable {
       if (worked) {
         lastWork = now;
         refusedSleeps = 0;
-      } else if (now - lastWork < (copies.isIdle() ? SPIN_NANOS : COPY_SPIN_NANOS)) {
+      } else if (now - lastWork < SPIN_NANOS) {
         Thread.onSpinWait();
-      } else if (copies.isIdle()) {
-        sleep(now - lastWork);
       } else {
-        backOff(now - lastWork);
+        sleep(now - lastWork);
       }
     }
   }
@@ -176,13 +173,17 @@ public final class UcxDriver implements AutoCloseable {
   private boolean work() {
     turn.lock();
     try {
-      boolean worked = !tasks.isEmpty();
-      for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
-        task.run();
+      boolean worked = false;
+      // Not those that come meanwhile, or a stream of copies would never end the turn.
+      for (int due = tasks.size(); due > 0; due--) {
+        Runnable task = tasks.poll();
+        if (task != null) {
+          task.run();
+          worked = true;
+        }
       }
       worked |= worker.progress();
       worked |= pollChannels(System.nanoTime());
-      worked |= copies.poll();
       return worked;
     } finally {
       turn.unlock();
@@ -205,26 +206,17 @@ public final class UcxDriver implements AutoCloseable {
     if (!tasks.isEmpty() || worker.await(busy.isEmpty() ? IDLE_SLEEP_MILLIS : BUSY_SLEEP_MILLIS)) {
       refusedSleeps = 0;
     } else if (++refusedSleeps > USUAL_REFUSED_SLEEPS) {
-      // A peer's queue is full, and UCX has no event for when it drains. The peer may be stopped.
-      backOff(idleNanos);
+      // A peer's queue is full, and UCX has no event for when it drains. The peer may be stopped,
+      // so back off rather than spin.
+      LockSupport.parkNanos(Math.min(idleNanos / 4, MILLISECONDS.toNanos(1)));
     }
     sleeping = false;
-  }
-
-  /** Waits for something that has no event, the longer the later it is. */
-  private static void backOff(long idleNanos) {
-    LockSupport.parkNanos(Math.min(idleNanos / 4, MILLISECONDS.toNanos(1)));
   }
 
   /** Unwinds in reverse. Only the driver's own thread may call it. */
   @Override
   public void close() {
     stop();
-    long stoppedAt = System.nanoTime();
-    while (!copies.isIdle()) {
-      copies.poll();
-      backOff(System.nanoTime() - stoppedAt);
-    }
     turn.lock();
     try {
       List.copyOf(channels).forEach(channel -> channel.abort(new IOException("UCX has stopped")));

@@ -67,7 +67,10 @@ Allocation* find(const void* pointer) {
 
 void* map(int file, size_t size, bool imported) {
   std::lock_guard<std::recursive_mutex> lock(mutex);
-  void* pointer = mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  // As on a GPU, one allocation starts where the last one ends.
+  static char* next = (char*) mmap(nullptr, 1L << 38, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* pointer = next;
+  next += (size + 511) & -512;
   void* bytes = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   allocations[pointer] = {(char*) pointer, (char*) bytes, size, file, imported};
   return pointer;
@@ -89,7 +92,6 @@ int release(void* pointer) {
   Allocation* found = find(pointer);
   if (found == nullptr || found->pointer != pointer) return INVALID;
   if (!found->imported) used -= found->size;
-  munmap(found->pointer, found->size);
   munmap(found->bytes, found->size);
   close(found->file);
   allocations.erase(pointer);
@@ -227,7 +229,7 @@ int cuIpcCloseMemHandle(void* pointer) { return release(pointer); }
 GIVES(cuDeviceGetCount, int, 2) GIVES(cuDeviceGet, int, 0) GIVES(cuDeviceTotalMem_v2, size_t, 1L << 32)
 GIVES(cuCtxGetCurrent, void*, contexts.empty() ? nullptr : contexts.back())
 GIVES(cuStreamCreate, void*, PRIMARY) GIVES(cuEventCreate, void*, PRIMARY)
-GIVES(cuModuleGetFunction, void*, PRIMARY) SUCCEEDS(cuStreamQuery)
+GIVES(cuModuleGetFunction, void*, PRIMARY)
 SUCCEEDS(cuInit) SUCCEEDS(cuDevicePrimaryCtxRelease_v2) SUCCEEDS(cuPointerSetAttribute)
 SUCCEEDS(cuMemHostRegister_v2) SUCCEEDS(cuMemHostUnregister) SUCCEEDS(cuStreamSynchronize)
 SUCCEEDS(cuStreamDestroy_v2) SUCCEEDS(cuEventDestroy_v2) SUCCEEDS(cuEventQuery) SUCCEEDS(cuEventRecord)
@@ -247,7 +249,7 @@ int hipMemGetAddressRange(void** base, size_t* size, void* at) { return range(ba
 int hipMemcpyAsync(void* to, void* from, size_t size, int kind) { return kind == 4 ? copy(to, from, size) : INVALID; }
 const char* hipGetErrorName(int error) { return nameOf(error); }
 GIVES(hipGetDeviceCount, int, 1) GIVES(hipGetDevice, int, 0) GIVES(hipStreamCreateWithFlags, void*, PRIMARY)
-SUCCEEDS(hipInit) SUCCEEDS(hipSetDevice) SUCCEEDS(hipStreamQuery) SUCCEEDS(hipStreamSynchronize)
+SUCCEEDS(hipInit) SUCCEEDS(hipSetDevice) SUCCEEDS(hipStreamSynchronize)
 SUCCEEDS(hipHostRegister) SUCCEEDS(hipHostUnregister)
 
 }  // extern "C"
