@@ -35,6 +35,9 @@
          the transport and of Spark's writer and reader have it, since their hot loops use raw memory. -->
     <test.jit>-XX:TieredStopAtLevel=1</test.jit>
     <hot.loops.jit>${test.jit}</hot.loops.jit>
+    <!-- For the JVMs that tests start. They do not repay a concurrent collector either, nor the full
+         collections by which the room for classes would grow. -->
+    <brief.jvm>${test.jit} -XX:+UseSerialGC -XX:MetaspaceSize=256m</brief.jvm>
     <hadoop.jvm.options>${test.jit} -Xmx1g --add-opens=java.base/java.lang=ALL-UNNAMED</hadoop.jvm.options>
     <hadoop.test.jvm>${maven.multiModuleProjectDirectory}/bin/isolated/bin/java</hadoop.test.jvm>
     <javacpp.version>1.5.14</javacpp.version>
@@ -140,6 +143,7 @@
             <systemPropertyVariables>
               <skua.root>${maven.multiModuleProjectDirectory}</skua.root>
               <skua.version>${project.version}</skua.version>
+              <skua.test.briefJvm>${brief.jvm}</skua.test.briefJvm>
               <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
             </systemPropertyVariables>
             <properties>

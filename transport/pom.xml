@@ -56,8 +56,10 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <argLine>${hot.loops.jit}</argLine>
-          <!-- Many of its tests wait for a deadline, so a second one can run meanwhile. -->
-          <forkCount>2</forkCount>
+          <!-- Many of its tests wait for a deadline, so others can run meanwhile. -->
+          <forkCount>3</forkCount>
+          <!-- VerbsTest and UcxSetUpsTest take longest, so they start first. -->
+          <runOrder>reversealphabetical</runOrder>
         </configuration>
       </plugin>
       <plugin>

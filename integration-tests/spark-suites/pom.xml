@@ -110,7 +110,7 @@
                 <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
                 <SPARK_SCALA_VERSION>2.13</SPARK_SCALA_VERSION>
                 <SPARK_TESTING>1</SPARK_TESTING>
-                <JAVA_TOOL_OPTIONS>${test.jit} -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m</JAVA_TOOL_OPTIONS>
+                <JAVA_TOOL_OPTIONS>${brief.jvm} -XX:ReservedCodeCacheSize=256m</JAVA_TOOL_OPTIONS>
               </environmentVariables>
               <systemProperties>
                 <spark.test.home>${project.build.directory}</spark.test.home>

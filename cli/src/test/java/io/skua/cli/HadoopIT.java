@@ -25,7 +25,10 @@ class HadoopIT {
 
   private Launch start(String arguments) throws Exception {
     return Launch.start(
-        folder, arguments, Map.of("JAVA_TOOL_OPTIONS", Launch.jvmOptions(temporary)));
+        folder,
+        arguments,
+        Map.of(
+            "JAVA_TOOL_OPTIONS", Launch.jvmOptions(temporary), "_JAVA_OPTIONS", Launch.BRIEF_JVM));
   }
 
   @Test

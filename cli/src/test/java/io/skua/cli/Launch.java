@@ -11,14 +11,15 @@ import java.util.Map;
 
 /** A call of {@code bin/skua}, with a working folder and a temporary folder of its own. */
 record Launch(Process process, Path folder) implements AutoCloseable {
+  static final String BRIEF_JVM = System.getProperty("skua.test.briefJvm");
+
   static Launch start(Path parent, String arguments) throws IOException {
     return start(parent, arguments, Map.of());
   }
 
   /** For JVMs that end before the optimizing compiler would pay, which halves their cost. */
   static Launch brief(Path parent, String arguments) throws IOException {
-    return start(
-        parent, arguments, Map.of("_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"));
+    return start(parent, arguments, Map.of("_JAVA_OPTIONS", BRIEF_JVM));
   }
 
   static Launch start(Path parent, String arguments, Map<String, String> environment)

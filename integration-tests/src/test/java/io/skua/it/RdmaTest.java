@@ -8,16 +8,18 @@ import io.skua.it.harness.Reference;
 import io.skua.it.harness.Spark;
 import io.skua.it.harness.Submission;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.parallel.Isolated;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A Spark job on an RDMA device: the host's, or else Soft-RoCE in a guest. */
 @Tag("slow")
 @Timeout(1260)
-@Isolated("an emulated guest needs both cores, and the counters of a card are those of its host")
+@ResourceLock(Submission.RDMA_DEVICE)
+@Order(1)
 class RdmaTest {
   /** The largest packet that RoCE or InfiniBand has. */
   private static final int PACKET_BYTES = 4096;
@@ -30,8 +32,6 @@ class RdmaTest {
             .overRdma()
             .arena("64m")
             .conf("spark.shuffle.skua.require", "rdma")
-            // An emulated processor takes its time.
-            .conf("spark.shuffle.skua.timeout", "2min")
             .only("largeBlocks");
     if (newerUcx) {
       submission.env("LD_LIBRARY_PATH", CondaForge.ucxLibraries("1.22"));

@@ -20,18 +20,19 @@ import java.util.zip.ZipFile;
 import org.apache.commons.io.FileUtils;
 import org.jsoup.nodes.Document;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.parallel.Isolated;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What {@code bin/release} builds, used outside the checkout. */
 @Tag("slow")
 @Timeout(1260)
-@Isolated("an emulated guest needs both cores, and the counters of a card are those of its host")
+@Order(2)
 class ReleaseTest {
   private static final String VERSION = Build.property("skua.version");
   private static final String BUNDLED_UCX = "(UCX 1.22.";
@@ -91,14 +92,9 @@ class ReleaseTest {
   }
 
   @Test
+  @ResourceLock(Submission.RDMA_DEVICE)
   void theJarAloneReachesRdma() throws Exception {
-    Outcome outcome =
-        released("release-rdma")
-            .prepare(ReleaseTest::removeUcx)
-            .overRdma()
-            // An emulated processor takes its time.
-            .conf("spark.shuffle.skua.timeout", "2min")
-            .run();
+    Outcome outcome = released("release-rdma").prepare(ReleaseTest::removeUcx).overRdma().run();
 
     Reference.assertHasStocksRows(outcome);
     assertThat(outcome.remotePaths()).containsExactly("rdma");
@@ -171,8 +167,10 @@ class ReleaseTest {
       throws Exception {
     try (Sandbox sandbox = Sandbox.open(folder)) {
       removeUcx(sandbox);
-      String command = "cd \"$1\" && \"$0\" " + arguments;
-      assertThat(sandbox.run("sh", "-c", command, home + "/bin/skua", results.toString()))
+      String command = "cd \"$1\" && _JAVA_OPTIONS=$2 \"$0\" " + arguments;
+      assertThat(
+              sandbox.run(
+                  "sh", "-c", command, home + "/bin/skua", results.toString(), Build.briefJvm()))
           .containsPattern(path + ": [1-9]");
     }
   }

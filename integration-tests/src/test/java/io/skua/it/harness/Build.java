@@ -29,6 +29,11 @@ public final class Build {
     return Path.of(property("java.home"), "bin", name);
   }
 
+  /** The options for a JVM that ends too soon to repay its usual compiler and collector. */
+  public static String briefJvm() {
+    return property("skua.test.briefJvm");
+  }
+
   public static String property(String name) {
     return Objects.requireNonNull(
         System.getProperty(name), name + " is unset: run the tests with Maven");

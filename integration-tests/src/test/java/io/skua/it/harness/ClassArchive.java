@@ -26,12 +26,17 @@ final class ClassArchive {
 
   private ClassArchive() {}
 
-  /** The JVM option that shares this Spark's classes, or nothing for one that few tests run. */
-  static String option(Spark spark) throws IOException, InterruptedException {
-    boolean common = spark.name().matches("(maven|spark)-" + Build.property("spark.version"));
-    return WANTED && common
-        ? "'-XX:SharedArchiveFile=%s'".formatted(ARCHIVES.get(spark, () -> make(spark)))
-        : "";
+  /** Whether enough tests run this Spark. */
+  static boolean isKeptFor(Spark spark) {
+    return WANTED && (spark.isDistribution() || spark.equals(Spark.fromMaven()));
+  }
+
+  /**
+   * An archive that stays at its own address is mapped as it is, and not rewritten page by page.
+   */
+  static String options(Spark spark) throws IOException, InterruptedException {
+    return "'-XX:SharedArchiveFile=%s' -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0"
+        .formatted(ARCHIVES.get(spark, () -> make(spark)));
   }
 
   private static Path make(Spark spark) throws IOException, InterruptedException {
@@ -41,7 +46,7 @@ final class ClassArchive {
     if (archive.toFile().lastModified() > spark.home().resolve("jars").toFile().lastModified()) {
       return archive;
     }
-    Path classes = Files.write(folder.resolve(name + LIST_SUFFIX), classesOfTheReference());
+    Path classes = Files.write(folder.resolve(name + LIST_SUFFIX), classesOfTheReference(spark));
     Command.output(
         Duration.ofMinutes(8),
         List.of(
@@ -53,13 +58,15 @@ final class ClassArchive {
             "-XX:SharedClassListFile=" + classes,
             "-XX:SharedArchiveFile=" + archive,
             "-cp",
-            spark.classPath()));
+            spark.jars()));
     return archive;
   }
 
-  private static Set<String> classesOfTheReference() throws IOException, InterruptedException {
+  private static Set<String> classesOfTheReference(Spark spark)
+      throws IOException, InterruptedException {
     Set<String> classes = new LinkedHashSet<>();
-    Path reference = Reference.of(Spark.fromMaven(), Language.JAVA).folder();
+    Spark alike = spark.version().equals(Spark.fromMaven().version()) ? Spark.fromMaven() : spark;
+    Path reference = Reference.of(alike, Language.JAVA).folder();
     for (Path list : RunDirectory.find(reference, file -> file.toString().endsWith(LIST_SUFFIX))) {
       // Newer JDKs number the lines of each list, and add the classes of other loaders.
       Files.readAllLines(list).stream()

@@ -20,7 +20,6 @@ public final class HistoryServer implements AutoCloseable {
     output = Files.createDirectories(disk).resolveSibling(disk.getFileName() + ".log");
     List<String> arguments =
         List.of(
-            "-XX:TieredStopAtLevel=1",
             "-Dspark.history.fs.logDirectory=" + logs,
             "-Dspark.history.store.path=" + disk,
             "org.apache.spark.deploy.history.HistoryServer");
@@ -29,6 +28,7 @@ public final class HistoryServer implements AutoCloseable {
             .redirectErrorStream(true)
             .redirectOutput(output.toFile());
     builder.environment().put("SPARK_LOCAL_IP", "127.0.0.1");
+    builder.environment().put("JAVA_TOOL_OPTIONS", Build.briefJvm());
     process = builder.start();
   }
 

@@ -50,7 +50,7 @@ public final class Kubernetes {
         .conf("spark.driver.host", NODE)
         .conf("spark.driver.extraClassPath", Build.pluginJar())
         .conf("spark.executor.extraClassPath", "/opt/skua/jars/" + Build.pluginJar().getFileName())
-        .conf("spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+        .conf("spark.executor.extraJavaOptions", Build.briefJvm())
         .conf("spark.executorEnv.JAVA_HOME", java)
         .conf("spark.executorEnv.SPARK_HOME", submission.sparkHome())
         .conf("spark.kubernetes.authenticate.oauthToken", "skua-test")

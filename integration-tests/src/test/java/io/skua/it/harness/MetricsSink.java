@@ -28,6 +28,9 @@ final class MetricsSink {
   static Map<String, String> settings(Path folder) {
     return Map.of(
         "spark.metrics.namespace", "test",
+        // The sink appends to a file for each metric, every second.
+        "spark.metrics.staticSources.enabled", "false",
+        "spark.metrics.executorMetricsSource.enabled", "false",
         "spark.metrics.conf.executor.sink.csv.class", "org.apache.spark.metrics.sink.CsvSink",
         "spark.metrics.conf.executor.sink.csv.directory", folder.toString(),
         "spark.metrics.conf.executor.sink.csv.period", "1");

@@ -1,7 +1,5 @@
 package io.skua.it.harness;
 
-import static java.util.stream.Collectors.joining;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,6 +10,8 @@ import org.apache.commons.io.FileUtils;
 
 /** An installation of Spark. */
 public record Spark(String name, String version, String scalaVersion, Path home) {
+  private static final String SUBMIT_SCRIPT = "bin/spark-submit";
+
   /** The jars that the build takes from Maven. They come with no scripts and no Python. */
   public static Spark fromMaven() {
     String version = Build.property("spark.version");
@@ -81,27 +81,20 @@ public record Spark(String name, String version, String scalaVersion, Path home)
     }
   }
 
-  List<String> submitCommand(List<Path> moreClassPath) {
-    Path script = home.resolve("bin/spark-submit");
-    // It is the script that applies spark.driver.extraClassPath.
-    return Files.exists(script)
-        ? List.of(script.toString())
-        : javaCommand(
-            Stream.concat(
-                    Stream.of(Build.pluginJar()).filter(jar -> needsPluginOnClassPath()),
-                    moreClassPath.stream())
-                .toList(),
-            List.of("org.apache.spark.deploy.SparkSubmit"));
+  boolean isDistribution() {
+    return Files.exists(home.resolve(SUBMIT_SCRIPT));
   }
 
-  /** In the order of Spark 4.1's launcher, since a {@link ClassArchive} suits only one order. */
-  String classPath() {
-    Path jars = home.resolve("jars");
-    return Stream.concat(
-            Stream.of(jars.toFile().list()).filter(jar -> jar.startsWith("slf4j-api-")),
-            Stream.of("*"))
-        .map(entry -> jars.resolve(entry).toString())
-        .collect(joining(":"));
+  List<String> submitCommand(List<Path> moreClassPath) {
+    // It is the script that applies spark.driver.extraClassPath.
+    return isDistribution()
+        ? List.of(home.resolve(SUBMIT_SCRIPT).toString())
+        : javaCommand(moreClassPath, List.of("org.apache.spark.deploy.SparkSubmit"));
+  }
+
+  /** All of them, as one entry of a class path. */
+  String jars() {
+    return home.resolve("jars/*").toString();
   }
 
   /** Runs a class from Spark's jars or from further ones. */
@@ -109,7 +102,7 @@ public record Spark(String name, String version, String scalaVersion, Path home)
     List<String> command = new ArrayList<>();
     command.add(Build.jdkTool("java").toString());
     command.addAll(List.of(Build.property("spark.jvm.options").trim().split("\\s+")));
-    StringBuilder classPath = new StringBuilder(classPath());
+    StringBuilder classPath = new StringBuilder(jars());
     moreClassPath.forEach(entry -> classPath.append(':').append(entry));
     command.addAll(List.of("-Xmx1g", "-cp", classPath.toString()));
     command.addAll(arguments);

@@ -25,6 +25,9 @@ public final class Submission {
     void apply(Sandbox sandbox) throws IOException, InterruptedException;
   }
 
+  /** A resource that one test uses at a time, since a card's counters are those of its host. */
+  public static final String RDMA_DEVICE = "rdma-device";
+
   private final String name;
   private final Spark spark;
   private final Map<String, String> conf = new LinkedHashMap<>();
@@ -69,8 +72,7 @@ public final class Submission {
 
   public Submission withPluginJar() {
     return spark.needsPluginOnClassPath()
-        ? conf("spark.driver.extraClassPath", Build.pluginJar())
-            .conf("spark.executor.extraClassPath", Build.pluginJar())
+        ? withClassPath(Build.pluginJar())
         : conf("spark.jars", Build.pluginJar());
   }
 
@@ -102,13 +104,7 @@ public final class Submission {
   /** For jars too large to copy to each executor. */
   public Submission withClassPath(Path entry) {
     classPath.add(entry);
-    for (String role : List.of("driver", "executor")) {
-      conf.merge(
-          "spark." + role + ".extraClassPath",
-          entry.toString(),
-          (earlier, added) -> earlier + ":" + added);
-    }
-    return withoutClassArchive();
+    return this;
   }
 
   public Submission propertiesFile(Path file) {
@@ -171,10 +167,17 @@ public final class Submission {
     return conf(Checkpoint.SESSION_PREFIX + "spark.sql.leafNodeDefaultParallelism", 2);
   }
 
-  /** Runs where there is an RDMA device, which may be in a guest, and so outside the sandbox. */
+  /**
+   * Runs where there is an RDMA device, which may be in a guest, and so outside the sandbox. The
+   * test must lock {@link #RDMA_DEVICE}.
+   */
   public Submission overRdma() {
     overRdma = true;
-    return conf("spark.shuffle.skua.trustedFabric", true).env("UCX_TLS", "rc_verbs,ud_verbs");
+    return conf("spark.shuffle.skua.trustedFabric", true)
+        // An emulated processor takes its time.
+        .conf("spark.shuffle.skua.timeout", "2min")
+        .conf("spark.network.timeout", "10min")
+        .env("UCX_TLS", "rc_verbs,ud_verbs");
   }
 
   /** For a run whose memory is measured, or that has another JDK. */
@@ -293,11 +296,29 @@ public final class Submission {
   private List<String> submitCommand(RunDirectory run, List<String> program) {
     List<String> command = new ArrayList<>(spark.submitCommand(classPath));
     command.addAll(options);
-    for (Map<String, String> settings : List.of(conf, MetricsSink.settings(run.metrics()))) {
+    for (Map<String, String> settings :
+        List.of(classPathSettings(), conf, MetricsSink.settings(run.metrics()))) {
       settings.forEach((key, value) -> command.addAll(List.of("--conf", key + "=" + value)));
     }
     command.addAll(program);
     return command;
+  }
+
+  private boolean usesClassArchive() {
+    return classArchive && ClassArchive.isKeptFor(spark);
+  }
+
+  /** A {@link ClassArchive} is ignored unless the class path starts with the jars that made it. */
+  private Map<String, String> classPathSettings() {
+    List<String> entries = new ArrayList<>();
+    if (usesClassArchive()) {
+      entries.add(spark.jars());
+    }
+    classPath.forEach(entry -> entries.add(entry.toString()));
+    String joined = String.join(":", entries);
+    return entries.isEmpty()
+        ? Map.of()
+        : Map.of("spark.driver.extraClassPath", joined, "spark.executor.extraClassPath", joined);
   }
 
   private List<String> testApplication(RunDirectory run) {
@@ -322,11 +343,14 @@ public final class Submission {
     variables.put("SPARK_SCALA_VERSION", spark.scalaVersion());
     variables.put("SPARK_LOCAL_IP", "127.0.0.1");
     variables.put("SPARK_LOCAL_DIRS", run.local().toString());
-    // These JVMs live too briefly to repay the optimizing compiler or a concurrent collector.
     variables.put(
         "JAVA_TOOL_OPTIONS",
-        "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC '-Djava.io.tmpdir=%s' '-Duser.home=%s' %s"
-            .formatted(run.temp(), run.userHome(), classArchive ? ClassArchive.option(spark) : ""));
+        "%s '-Djava.io.tmpdir=%s' '-Duser.home=%s' %s"
+            .formatted(
+                Build.briefJvm(),
+                run.temp(),
+                run.userHome(),
+                usesClassArchive() ? ClassArchive.options(spark) : ""));
     variables.putAll(environment);
   }
 }

@@ -65,10 +65,8 @@ public final class Guest implements AutoCloseable {
     close();
     Files.deleteIfExists(folder.resolve("job"));
     String withRdma = System.getProperty("skua.root") + "/bin/with-rdma";
-    // Beside another test, two emulated processors would spend their time spinning for each other.
     process =
-        new ProcessBuilder(
-                "env", "SKUA_GUEST_CPUS=1", "timeout", "20m", withRdma, "sh", "-c", LOOP, withRdma)
+        new ProcessBuilder("timeout", "20m", withRdma, "sh", "-c", LOOP, withRdma)
             .directory(folder.toFile())
             .redirectErrorStream(true)
             .redirectOutput(folder.resolve("log").toFile())

@@ -23,6 +23,8 @@ public final class Jvm {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xmx512m",
                 "-XX:TieredStopAtLevel=1",
+                // Under emulation, compiling would otherwise be a third of the work.
+                "-XX:CompileThresholdScaling=4",
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData",
                 // The parent verifies the same classes.

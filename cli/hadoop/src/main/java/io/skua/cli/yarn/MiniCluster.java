@@ -79,6 +79,7 @@ final class MiniCluster implements AutoCloseable {
     conf.set(YarnConfiguration.NM_BIND_HOST, HOST);
     conf.set(YarnConfiguration.NM_LOCAL_DIRS, home.resolve("local").toString());
     conf.set(YarnConfiguration.NM_LOG_DIRS, home.resolve("logs").toString());
+    LogKeeper.install(conf);
     conf.setInt(YarnConfiguration.NM_PMEM_MB, TASK_MIB + MASTER_MIB);
     // Any JVM reserves more address space than this check allows.
     conf.setBoolean(YarnConfiguration.NM_VMEM_CHECK_ENABLED, false);

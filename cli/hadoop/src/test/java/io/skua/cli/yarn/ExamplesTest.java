@@ -94,11 +94,13 @@ final class ExamplesTest {
     }
   }
 
-  /** Tasks end too soon to repay the optimizing compiler or a concurrent collector. */
+  /** Starting is most of a task's work here. The tests in one JVM verify the same classes. */
   static Map<String, String> withQuickJvms(Map<String, String> node) {
     Map<String, String> settings = new HashMap<>(node);
     settings.put(
-        "yarn.nodemanager.admin-env.JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+        "yarn.nodemanager.admin-env.JAVA_TOOL_OPTIONS",
+        System.getProperty("skua.test.briefJvm")
+            + " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote");
     return settings;
   }
 
