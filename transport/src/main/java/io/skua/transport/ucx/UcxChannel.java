@@ -5,13 +5,12 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.skua.transport.config.TransferPath;
 import io.skua.transport.memory.MemoryKind;
-import io.skua.transport.memory.OutOfReach;
 import io.skua.transport.memory.Region;
 import io.skua.transport.memory.Slab;
 import io.skua.transport.memory.StillInUse;
-import io.skua.transport.protocol.Failures;
 import io.skua.transport.protocol.Message.Extent;
 import io.skua.transport.protocol.Message.RemoteSlab;
+import io.skua.transport.ucx.Transfer.Operation;
 import io.skua.ucp.UcpEndpoint;
 import io.skua.ucp.UcpException;
 import io.skua.ucp.UcpRemoteKey;
@@ -19,15 +18,11 @@ import io.skua.ucp.UcpRequest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,14 +43,10 @@ public final class UcxChannel implements AutoCloseable {
   private static final int SLICE_BYTES = 1 << 20;
   private static final int SLICE_PUTS = 22;
 
-  private static final String NO_IPC =
-      "IPC cannot map the peer's buffer. That needs memory from Exchange.allocate or cudaMalloc, on a GPU that this one can reach";
-
   private final UcxDriver driver;
   private final UcpEndpoint endpoint;
   private final UcxMemory memory;
-  private final Map<Long, UcpRemoteKey> keys = new HashMap<>();
-  private final Map<Long, Optional<Slab>> mapped = new ConcurrentHashMap<>();
+  private final PeerSlabs slabs;
   private final Deque<Transfer> inFlight = new ArrayDeque<>();
   private final Lanes lanes;
   private final TransferPath path;
@@ -69,6 +60,7 @@ public final class UcxChannel implements AutoCloseable {
     this.driver = driver;
     this.endpoint = endpoint;
     memory = driver.memory();
+    slabs = new PeerSlabs(this::unpackKey, driver::dispose);
     try {
       lanes = new Lanes(endpoint.lanes(), endpoint.isHostOnly());
       path = lanes.path();
@@ -80,44 +72,22 @@ public final class UcxChannel implements AutoCloseable {
 
   /** Maps those of the extents' slabs that the peer shares, and that UCX can reach from here. */
   public CompletableFuture<Void> map(List<Extent> extents) {
-    List<RemoteSlab> fresh = new ArrayList<>();
     for (Extent extent : extents) {
-      if (extent.slab().shared() && !mapped.containsKey(extent.slab().id())) {
-        fresh.add(extent.slab());
+      if (slabs.awaitsMapping(extent)) {
+        return driver.submit(
+            result -> {
+              requireOpen();
+              slabs.map(extents);
+              result.complete(null);
+            });
       }
     }
-    if (fresh.isEmpty()) {
-      return completedFuture(null);
-    }
-    return driver.submit(
-        result -> {
-          requireOpen();
-          for (RemoteSlab slab : fresh) {
-            if (!mapped.containsKey(slab.id())) {
-              mapped.put(slab.id(), mapNow(slab));
-            }
-          }
-          result.complete(null);
-        });
-  }
-
-  /** The mapping has a key of its own, which outlives the channel while a task is reading. */
-  private Optional<Slab> mapNow(RemoteSlab slab) throws IOException {
-    UcpRemoteKey key = endpoint.unpackKey(lanes.usable(slab.key()));
-    OptionalLong local = key.map(slab.address());
-    if (local.isEmpty()) {
-      key.close();
-      return Optional.empty();
-    }
-    return Optional.of(Slab.shared(local.getAsLong(), slab.size(), () -> driver.dispose(key)));
+    return completedFuture(null);
   }
 
   /** Where an extent lies in this process, or null. The caller must release the region's slab. */
   public @Nullable Region retainMapped(Extent extent) {
-    Slab slab = mapped.getOrDefault(extent.slab().id(), Optional.empty()).orElse(null);
-    return slab != null && slab.tryRetain()
-        ? new Region(slab, extent.offset(), extent.length())
-        : null;
+    return slabs.retainMapped(extent);
   }
 
   /** Reads the peer's extents, one after another, into the target, which they must fit. */
@@ -137,7 +107,7 @@ public final class UcxChannel implements AutoCloseable {
                   memory.handleOf(target.slab()),
                   address,
                   source.length(),
-                  keyOf(source.slab()),
+                  slabs.keyOf(source.slab()),
                   source.address()));
       filled += source.length();
     }
@@ -182,7 +152,7 @@ public final class UcxChannel implements AutoCloseable {
             memory.handleOf(source.slab()),
             source.address(),
             source.length(),
-            keyOf(target.slab()),
+            slabs.keyOf(target.slab()),
             target.address() + offset);
   }
 
@@ -201,31 +171,13 @@ public final class UcxChannel implements AutoCloseable {
   private CompletableFuture<Void> copyByIpc(Slab local, List<Extent> remote, IpcCopy copy) {
     UcxDriver.Task<Void> task =
         result -> {
-          copy.run(mapOnGpu(remote, local));
+          requireOpen();
+          copy.run(slabs.mapOnGpu(remote, local.device()));
           result.complete(null);
         };
     // The caller may give up before the copy has even begun.
     local.retain();
     return driver.submit(task).whenComplete((done, failure) -> local.release());
-  }
-
-  /** Where extents lie for the GPU of a local slab, until the driver's turn ends. */
-  private List<Region> mapOnGpu(List<Extent> extents, Slab local) throws IOException {
-    requireOpen();
-    Map<Long, Slab> slabs = new HashMap<>();
-    List<Region> regions = new ArrayList<>(extents.size());
-    for (Extent extent : extents) {
-      RemoteSlab remote = extent.slab();
-      Slab slab = slabs.get(remote.id());
-      if (slab == null) {
-        long address =
-            keyOf(remote).map(remote.address()).orElseThrow(() -> new OutOfReach(NO_IPC));
-        slab = local.device().adopt(address, remote.size());
-        slabs.put(remote.id(), slab);
-      }
-      regions.add(new Region(slab, extent.offset(), extent.length()));
-    }
-    return regions;
   }
 
   private boolean isQueued(List<Region> local) {
@@ -249,11 +201,6 @@ public final class UcxChannel implements AutoCloseable {
   @Override
   public void close() {
     driver.submit(result -> abort(new IOException("the UCX link was closed")));
-  }
-
-  /** Starts a get, put or flush, and returns UCX's request. */
-  private interface Operation {
-    long issue() throws IOException;
   }
 
   private CompletableFuture<Void> start(
@@ -282,11 +229,13 @@ public final class UcxChannel implements AutoCloseable {
     return memory.register(local).thenCompose(done -> driver.submit(task));
   }
 
-  /** One side of a transfer is a single range, so this is as many checks as it has runs. */
+  /** The answer is the same for every run that lies in one pair of slabs. */
   private void requireGpuDirect(List<Region> local, List<Extent> remote) throws IOException {
-    for (Region ours : local) {
-      for (Extent theirs : remote) {
-        lanes.requireGpuDirect(memory.keyOf(ours.slab()), theirs.slab().key());
+    Map<Long, byte[]> theirKeys = new HashMap<>();
+    remote.forEach(extent -> theirKeys.put(extent.slab().id(), extent.slab().key()));
+    for (Slab ours : local.stream().map(Region::slab).distinct().toList()) {
+      for (byte[] theirs : theirKeys.values()) {
+        lanes.requireGpuDirect(memory.keyOf(ours), theirs);
       }
     }
   }
@@ -296,10 +245,7 @@ public final class UcxChannel implements AutoCloseable {
     endpoint.checkPeer();
     int open = 0;
     for (Transfer transfer : inFlight) {
-      while (open + transfer.requests.size() < transfer.window && !transfer.unissued.isEmpty()) {
-        transfer.requests.add(transfer.unissued.remove().issue());
-      }
-      open += transfer.requests.size();
+      open = transfer.issue(open);
     }
   }
 
@@ -309,13 +255,8 @@ public final class UcxChannel implements AutoCloseable {
     }
   }
 
-  private UcpRemoteKey keyOf(RemoteSlab slab) throws IOException {
-    UcpRemoteKey key = keys.get(slab.id());
-    if (key == null) {
-      key = endpoint.unpackKey(lanes.usable(slab.key()));
-      keys.put(slab.id(), key);
-    }
-    return key;
+  private UcpRemoteKey unpackKey(RemoteSlab slab) throws IOException {
+    return endpoint.unpackKey(lanes.usable(slab.key()));
   }
 
   boolean isIdle() {
@@ -332,11 +273,11 @@ public final class UcxChannel implements AutoCloseable {
       while (!inFlight.isEmpty()) {
         Transfer first = inFlight.element();
         finished |= first.reap();
-        if (!first.requests.isEmpty() || !first.unissued.isEmpty()) {
+        if (!first.hasEnded()) {
           issue();
           break;
         }
-        inFlight.remove().result.complete(null);
+        inFlight.remove().succeed();
       }
     } catch (IOException e) {
       abort(e);
@@ -350,9 +291,8 @@ public final class UcxChannel implements AutoCloseable {
       failure = cause;
       abortedAt = System.nanoTime();
       driver.watch(this);
-      // These need not wait for the endpoint, which may never close.
-      mapped.values().forEach(slab -> slab.ifPresent(Slab::release));
-      mapped.clear();
+      // The mappings need not wait for the endpoint, which may never close.
+      slabs.unmap();
       try {
         abortRequest = endpoint.abort();
       } catch (UcpException e) {
@@ -380,67 +320,9 @@ public final class UcxChannel implements AutoCloseable {
       return false;
     }
     ended = true;
-    // Not before now: UCX reads the keys of operations that it has queued.
-    keys.values().forEach(UcpRemoteKey::close);
+    slabs.closeKeys();
     endpoint.close();
     driver.forget(this);
     return true;
-  }
-
-  /** The requests of one get or put. */
-  private static final class Transfer {
-    private final Deque<Operation> unissued;
-
-    /** How many requests the channel may have open, once one of these is. */
-    private final int window;
-
-    private final Deque<Long> requests = new ArrayDeque<>();
-    private final CompletableFuture<Void> result;
-    private @Nullable CompletableFuture<Void> lateEnd;
-
-    Transfer(Deque<Operation> operations, int window, CompletableFuture<Void> result) {
-      this.window = window;
-      unissued = operations;
-      this.result = result;
-    }
-
-    /** Forgets the first requests that have ended, and returns whether there were any. */
-    boolean reap() throws UcpException {
-      int before = requests.size();
-      while (!requests.isEmpty()) {
-        // A request that throws is gone, so it is taken out first.
-        Long request = requests.pop();
-        if (!UcpRequest.poll(request)) {
-          requests.push(request);
-          break;
-        }
-      }
-      return requests.size() < before;
-    }
-
-    boolean failIfEnded(IOException cause) {
-      while (!requests.isEmpty()) {
-        try {
-          if (!reap()) {
-            return false;
-          }
-        } catch (UcpException cancelled) {
-          // The channel's failure is the better reason.
-        }
-      }
-      if (lateEnd == null) {
-        result.completeExceptionally(cause);
-      } else {
-        lateEnd.complete(null);
-      }
-      return true;
-    }
-
-    void failWhileRunning(IOException cause) {
-      if (lateEnd == null) {
-        lateEnd = new CompletableFuture<>();
-        result.completeExceptionally(new StillInUse(Failures.describe(cause), cause, lateEnd));
-      }
-    }
   }
 }
