@@ -24,12 +24,14 @@ class UntrustedFabricIT {
                 root.resolve("bin/with-rdma").toString(),
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
+                "-XX:CompileThresholdScaling=4",
                 "-Dskua.root=" + root,
                 "-cp",
                 System.getProperty("java.class.path"),
                 Skua.class.getName())
             .redirectErrorStream(true);
     command.command().addAll(List.of(arguments));
+    command.environment().put("SKUA_GUEST_CPUS", "1");
     Process process = command.start();
     try {
       String output = new String(process.getInputStream().readAllBytes(), UTF_8);

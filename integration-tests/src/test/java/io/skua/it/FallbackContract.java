@@ -2,6 +2,7 @@ package io.skua.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.skua.it.harness.Sandbox;
 import io.skua.it.harness.Spark;
 import io.skua.it.harness.Submission;
 import org.junit.jupiter.api.Test;
@@ -38,9 +39,7 @@ abstract class FallbackContract extends ShuffleContract {
   Submission submission() throws Exception {
     return switch (obstacle) {
       case NO_SUCH_DEVICE -> Submission.skua("no-such-device", spark()).env("UCX_TLS", "rc_verbs");
-      case NO_UCX ->
-          Submission.skua("no-ucx", spark())
-              .prepare(sandbox -> sandbox.hideLibraries("libuc[mpst]\\.so.*"));
+      case NO_UCX -> Submission.skua("no-ucx", spark()).prepare(Sandbox::hideUcx);
       // With an arena, Spark's own server has to serve blocks that are in no file.
       case PORT_UNREACHABLE ->
           Submission.skua("port-unreachable", spark())

@@ -5,21 +5,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.skua.it.harness.CondaForge;
 import io.skua.it.harness.Outcome;
 import io.skua.it.harness.Reference;
+import io.skua.it.harness.Release;
 import io.skua.it.harness.Spark;
 import io.skua.it.harness.Submission;
 import java.util.regex.Pattern;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.parallel.ResourceLock;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A Spark job on an RDMA device: the host's, or else Soft-RoCE in a guest. */
 @Tag("slow")
 @Timeout(1260)
-@ResourceLock(Submission.RDMA_DEVICE)
-@Order(1)
+@Isolated("an emulated guest needs both cores, and the counters of a card are those of its host")
 class RdmaTest {
   /** The largest packet that RoCE or InfiniBand has. */
   private static final int PACKET_BYTES = 4096;
@@ -50,6 +50,15 @@ class RdmaTest {
     } else {
       assertThat(counter(outcome, "rx_read_requests")).isPositive();
     }
+  }
+
+  @Test
+  void theReleasedJarAloneReachesIt() throws Exception {
+    Outcome outcome = Release.get().alone("release-rdma").overRdma().run();
+
+    Reference.assertHasStocksRows(outcome);
+    assertThat(outcome.remotePaths()).containsExactly("rdma");
+    assertThat(outcome.executorLogs()).contains("by rdma " + Release.BUNDLED_UCX);
   }
 
   private static long counter(Outcome outcome, String name) {

@@ -4,20 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.skua.it.harness.Browser;
 import io.skua.it.harness.Build;
-import io.skua.it.harness.Command;
 import io.skua.it.harness.Outcome;
 import io.skua.it.harness.Reference;
+import io.skua.it.harness.Release;
 import io.skua.it.harness.Sandbox;
 import io.skua.it.harness.Spark;
 import io.skua.it.harness.Submission;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.List;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
-import org.apache.commons.io.FileUtils;
 import org.jsoup.nodes.Document;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Order;
@@ -25,80 +22,33 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What {@code bin/release} builds, used outside the checkout. */
 @Tag("slow")
 @Timeout(1260)
-@Order(2)
+@Order(1)
 class ReleaseTest {
-  private static final String VERSION = Build.property("skua.version");
-  private static final String BUNDLED_UCX = "(UCX 1.22.";
-
   @TempDir static Path folder;
-  private static Path repository;
+  private static Release release;
   private static Path home;
 
   @BeforeAll
   @Timeout(1260)
-  static void release() throws Exception {
-    Sandbox.assumeAvailable();
-    Command.assumeOnPath("micromamba");
-    // Links to what is already downloaded, so that the developer's own repository gets no Skua.
-    repository = folder.resolve("repository");
-    run("cp", "--recursive", "--symbolic-link", Build.property("localRepository"), repository);
-    FileUtils.deleteDirectory(repository.resolve("io/skua").toFile());
-    run(
-        "env",
-        "MAVEN_OPTS=-Dmaven.repo.local=" + repository,
-        Build.file("bin/release"),
-        "--install");
-
-    Path unpacked = Files.createDirectory(folder.resolve("a folder with spaces"));
-    run("tar", "-C", unpacked, "-xf", Build.file("target/skua-" + VERSION + ".tar.gz"));
-    home = unpacked.resolve("skua-" + VERSION);
-  }
-
-  private static void run(Object... command) throws IOException, InterruptedException {
-    Command.output(
-        Duration.ofMinutes(20), List.of(command).stream().map(Object::toString).toList());
-  }
-
-  private static void removeUcx(Sandbox sandbox) throws IOException, InterruptedException {
-    sandbox.hideLibraries("libuc[mpst]\\.so.*");
-  }
-
-  private static Submission released(String name) {
-    return Submission.skua(name, Spark.fromMaven())
-        .conf("spark.jars", installed("skua-spark", ""))
-        .only("largeBlocks");
-  }
-
-  private static Path installed(String artifact, String suffix) {
-    return repository.resolve(
-        "io/skua/%1$s/%2$s/%1$s-%2$s%3$s.jar".formatted(artifact, VERSION, suffix));
+  static void build() throws Exception {
+    release = Release.get();
+    home = release.home();
   }
 
   @Test
   void theJarAloneRunsOnSharedMemoryAndLeavesNothingBehind() throws Exception {
-    Outcome outcome = released("release").prepare(ReleaseTest::removeUcx).run();
+    Outcome outcome = release.alone("release").run();
 
     Reference.assertHasStocksRows(outcome);
     assertThat(outcome.remotePaths()).containsExactly("shm");
-    assertThat(outcome.executorLogs()).contains("by shm " + BUNDLED_UCX);
+    assertThat(outcome.executorLogs()).contains("by shm " + Release.BUNDLED_UCX);
     assertThat(outcome.leftoverFiles()).isEmpty();
-  }
-
-  @Test
-  @ResourceLock(Submission.RDMA_DEVICE)
-  void theJarAloneReachesRdma() throws Exception {
-    Outcome outcome = released("release-rdma").prepare(ReleaseTest::removeUcx).overRdma().run();
-
-    Reference.assertHasStocksRows(outcome);
-    assertThat(outcome.remotePaths()).containsExactly("rdma");
-    assertThat(outcome.executorLogs()).contains("by rdma " + BUNDLED_UCX);
   }
 
   @Test
@@ -106,14 +56,14 @@ class ReleaseTest {
     Outcome outcome =
         Submission.stock("release-packages", Spark.fromMaven())
             .conf("spark.shuffle.manager", "io.skua.spark.SkuaShuffleManager")
-            .conf("spark.jars.packages", "io.skua:skua-spark:" + VERSION)
-            .prepare(sandbox -> sandbox.run("ln", "-s", folder.toString(), "home/.m2"))
+            .conf("spark.jars.packages", "io.skua:skua-spark:" + Release.VERSION)
+            .prepare(sandbox -> sandbox.run("ln", "-s", release.folder().toString(), "home/.m2"))
             .only("largeBlocks")
             .run();
 
     Reference.assertHasStocksRows(outcome);
     assertThat(outcome.remotePaths()).containsExactly("shm");
-    assertThat(outcome.executorLogs()).doesNotContain(BUNDLED_UCX);
+    assertThat(outcome.executorLogs()).doesNotContain(Release.BUNDLED_UCX);
     assertThat(outcome.driverLog())
         .as("Ivy's report")
         .contains("found io.skua#skua-spark")
@@ -123,10 +73,10 @@ class ReleaseTest {
   @Test
   void aNoexecTemporaryFolderIsAReasonForTcp() throws Exception {
     Outcome outcome =
-        released("release-noexec")
+        release
+            .alone("release-noexec")
             // Spark itself cannot run without unpacking Zstandard somewhere.
             .env("JDK_JAVA_OPTIONS", "'-DZstdTempFolder=" + folder + "'")
-            .prepare(ReleaseTest::removeUcx)
             .prepare(sandbox -> sandbox.run("mount", "-t", "tmpfs", "-onoexec", "tmpfs", "tmp"))
             .run();
 
@@ -138,7 +88,7 @@ class ReleaseTest {
   @Test
   void doctorsThatStartAtOnceAllFindSharedMemory(@TempDir Path temporary) throws Exception {
     try (Sandbox sandbox = Sandbox.open(folder)) {
-      removeUcx(sandbox);
+      sandbox.hideUcx();
       String output =
           sandbox.run(
               "env",
@@ -166,7 +116,7 @@ class ReleaseTest {
   void itsJobsRunWithNoUcxAndNoNetwork(String arguments, String path, @TempDir Path results)
       throws Exception {
     try (Sandbox sandbox = Sandbox.open(folder)) {
-      removeUcx(sandbox);
+      sandbox.hideUcx();
       String command = "cd \"$1\" && _JAVA_OPTIONS=$2 \"$0\" " + arguments;
       assertThat(
               sandbox.run(
@@ -212,7 +162,7 @@ class ReleaseTest {
   })
   void artifactsComeWithLicencesSourcesAndJavadoc(String artifact, String suffix, String entry)
       throws IOException {
-    try (ZipFile jar = new ZipFile(installed(artifact, suffix).toFile())) {
+    try (ZipFile jar = new ZipFile(release.installed(artifact, suffix).toFile())) {
       assertThat(jar.stream().map(ZipEntry::getName)).anyMatch(name -> name.contains(entry));
     }
   }

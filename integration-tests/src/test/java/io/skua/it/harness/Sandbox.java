@@ -83,13 +83,13 @@ public final class Sandbox implements AutoCloseable {
         "unreachable");
   }
 
-  /** Removes the system's shared libraries whose file names match, as if never installed. */
-  public void hideLibraries(String namePattern) throws IOException, InterruptedException {
+  /** Removes the system's UCX, as if it had never been installed. */
+  public void hideUcx() throws IOException, InterruptedException {
     Map<Path, Set<Path>> byFolder = new HashMap<>();
     for (String line :
         run("/sbin/ldconfig", "-p").lines().filter(l -> l.contains(" => ")).toList()) {
       Path library = Path.of(line.substring(line.indexOf('/')));
-      if (library.getFileName().toString().matches(namePattern)) {
+      if (library.getFileName().toString().matches("libuc[mpst]\\.so.*")) {
         byFolder
             .computeIfAbsent(library.getParent().toRealPath(), folder -> new HashSet<>())
             .add(library.getFileName());

@@ -30,12 +30,14 @@ final class VerbsTest {
             System.getProperty("skua.root") + "/bin/with-rdma",
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
             "-XX:TieredStopAtLevel=1",
+            "-XX:CompileThresholdScaling=4",
             "-XX:+UseSerialGC",
             "-Dskua.isolated=true",
             "-cp",
             System.getProperty("java.class.path"),
             VerbsTest.class.getName());
     command.environment().put("UCX_TLS", "rc_verbs,ud_verbs");
+    command.environment().put("SKUA_GUEST_CPUS", "1");
     Process process =
         command
             .directory(folder.toFile())

@@ -66,7 +66,8 @@ public final class Guest implements AutoCloseable {
     Files.deleteIfExists(folder.resolve("job"));
     String withRdma = System.getProperty("skua.root") + "/bin/with-rdma";
     process =
-        new ProcessBuilder("timeout", "20m", withRdma, "sh", "-c", LOOP, withRdma)
+        new ProcessBuilder(
+                "env", "SKUA_GUEST_CPUS=1", "timeout", "20m", withRdma, "sh", "-c", LOOP, withRdma)
             .directory(folder.toFile())
             .redirectErrorStream(true)
             .redirectOutput(folder.resolve("log").toFile())
