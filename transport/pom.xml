@@ -58,7 +58,7 @@
           <argLine>${hot.loops.jit}</argLine>
           <!-- Many of its tests wait for a deadline, so others can run meanwhile. -->
           <forkCount>3</forkCount>
-          <!-- VerbsTest and UcxSetUpsTest take longest, so they start first. -->
+          <!-- The classes that need a guest, Verbs* and UcxSetUpsTest, take longest, so they start first. -->
           <runOrder>reversealphabetical</runOrder>
         </configuration>
       </plugin>

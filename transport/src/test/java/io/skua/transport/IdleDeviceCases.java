@@ -14,7 +14,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** An owner that is kept from its host's RDMA device. Only {@link VerbsTest} runs this. */
+/** An owner that is kept from its host's RDMA device. Only {@link VerbsDevicesTest} runs this. */
 final class IdleDeviceCases {
   @AutoClose private static Node reader;
 

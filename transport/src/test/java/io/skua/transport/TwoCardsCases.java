@@ -14,7 +14,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
-/** Gives the guest a second card, on another network. Only {@link VerbsTest} runs this. */
+/** Gives the guest a second card, on another network. Only {@link VerbsDevicesTest} runs this. */
 final class TwoCardsCases {
   @BeforeAll
   static void addACard() throws Exception {

@@ -2,14 +2,12 @@ package io.skua.transport;
 
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.skua.transport.config.TransferPath;
 import io.skua.transport.harness.Guest;
 import io.skua.transport.harness.Jvm;
 import io.skua.transport.harness.NewerUcx;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -17,14 +15,12 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
-/** Runs suites on an RDMA device: the host's, or else Soft-RoCE in a guest. */
+/** Runs the contract of the links on an RDMA device: the host's, or else Soft-RoCE in a guest. */
 @Tag("slow")
 @Timeout(1260)
 final class VerbsTest {
@@ -53,7 +49,9 @@ final class VerbsTest {
     Map<String, String> environment = new HashMap<>(newerUcx ? NewerUcx.environment() : Map.of());
     environment.put("UCX_TLS", "rc_verbs,ud_verbs");
 
-    String output = assertPasses(environment, LinksTest.class.getName() + "$" + link);
+    String suite = LinksTest.class.getName() + "$" + link;
+    String output =
+        guest.assertPasses(Jvm.of(LinksTest.class, TransferPath.RDMA, environment, suite));
 
     assertThat(output).contains("by rdma (UCX " + (newerUcx ? "1.22." : ""));
     Map<String, Long> counters =
@@ -68,29 +66,5 @@ final class VerbsTest {
       assumeTrue(output.contains("rdma-counter rx_"), "this card does not count RDMA requests");
       assertThat(counters).containsKey(cardsCounter);
     }
-  }
-
-  @Test
-  void aDeviceThatCannotBeUsedDrawsAWarning() throws Exception {
-    assertThat(assertPasses(Map.of(), IdleDeviceCases.class.getName()))
-        .containsPattern("WARN.*Skua uses no RDMA.*verbs module")
-        .containsPattern("WARN.*Skua uses no RDMA.*ulimit -l")
-        .containsPattern("WARN.*Skua uses no RDMA.*UCX_NET_DEVICES=no_such_card:1");
-  }
-
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void severalCardsCauseNoAbort(boolean newerUcx) throws Exception {
-    assumeFalse(Files.exists(Path.of("/sys/class/infiniband")), "only a guest can be given a card");
-    Map<String, String> environment = new HashMap<>(newerUcx ? NewerUcx.environment() : Map.of());
-    environment.put("UCX_TLS", "rc_verbs,ud_verbs");
-
-    assertThat(assertPasses(environment, TwoCardsCases.class.getName()))
-        .contains("2 of 2 passed", "by tcp. Reason: UCX failed");
-  }
-
-  private static String assertPasses(Map<String, String> environment, String suite)
-      throws Exception {
-    return guest.assertPasses(Jvm.of(LinksTest.class, TransferPath.RDMA, environment, suite));
   }
 }

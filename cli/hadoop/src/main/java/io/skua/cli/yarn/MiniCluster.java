@@ -68,6 +68,8 @@ final class MiniCluster implements AutoCloseable {
         YarnConfiguration.RM_SCHEDULER,
         "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fifo.FifoScheduler");
     conf.setInt(YarnConfiguration.RM_NM_HEARTBEAT_INTERVAL_MS, 100);
+    // A first call may go by a connection to the last cluster, and would be repeated after 30 s.
+    conf.setInt(YarnConfiguration.RESOURCEMANAGER_CONNECT_RETRY_INTERVAL_MS, 200);
     return conf;
   }
 
