@@ -53,7 +53,8 @@ class EcosystemTest {
         .conf("spark.sql.shuffle.partitions", 6)
         // The number of partitions would otherwise depend on which executors are up.
         .conf("spark.default.parallelism", 2)
-        .conf("spark.scheduler.minRegisteredResourcesRatio", 1);
+        .conf("spark.scheduler.minRegisteredResourcesRatio", 1)
+        .withoutClassArchive();
     setUp.apply(submission);
     List<String> program = new ArrayList<>(List.of(jobs));
     program.add(0, Build.file("integration-tests/src/main/python/ecosystem.py").toString());

@@ -101,6 +101,8 @@ class YarnTest {
   private void writeYarnSite(Map<String, String> settings) throws Exception {
     Configuration site = new Configuration(false);
     settings.forEach(site::set);
+    // ResourceManagers that run at once would otherwise share a folder in /tmp.
+    site.set("yarn.node-attribute.fs-store.root-dir", folder.resolve("attributes").toString());
     try (Writer file = Files.newBufferedWriter(folder.resolve("yarn-site.xml"))) {
       site.writeXml(file);
     }

@@ -46,4 +46,12 @@ public final class Maven {
     }
     return home;
   }
+
+  /** Makes a repository of links to the local one, while no download changes that. */
+  static synchronized void linkRepository(Path links) throws IOException, InterruptedException {
+    String local = Build.property("localRepository");
+    Command.output(
+        Duration.ofMinutes(8),
+        List.of("cp", "--recursive", "--symbolic-link", local, links.toString()));
+  }
 }

@@ -30,7 +30,7 @@ public record Release(Path folder) {
     Release release = new Release(folder);
     // Links to what is already downloaded, so that the developer's own repository gets no Skua.
     Path repository = release.repository();
-    run("cp", "--recursive", "--symbolic-link", Build.property("localRepository"), repository);
+    Maven.linkRepository(repository);
     FileUtils.deleteDirectory(repository.resolve("io/skua").toFile());
     run(
         "env",

@@ -72,9 +72,11 @@ public final class Submission {
   }
 
   public Submission withPluginJar() {
-    return spark.needsPluginOnClassPath()
-        ? withClassPath(Build.pluginJar())
-        : conf("spark.jars", Build.pluginJar());
+    if (spark.needsPluginOnClassPath()) {
+      classPath.add(Build.pluginJar());
+      return this;
+    }
+    return conf("spark.jars", Build.pluginJar());
   }
 
   public Submission executors(int count, int slotsEach) {
@@ -102,10 +104,10 @@ public final class Submission {
     return this;
   }
 
-  /** For jars too large to copy to each executor. */
+  /** For jars too large to copy to each executor. They come before Spark's, as a user's do. */
   public Submission withClassPath(Path entry) {
     classPath.add(entry);
-    return this;
+    return withoutClassArchive();
   }
 
   public Submission propertiesFile(Path file) {

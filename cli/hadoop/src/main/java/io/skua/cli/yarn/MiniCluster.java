@@ -63,6 +63,10 @@ final class MiniCluster implements AutoCloseable {
   private Configuration common() {
     Configuration conf = new YarnConfiguration();
     conf.set("hadoop.tmp.dir", folder.resolve("tmp").toString());
+    // By default, all of a user's ResourceManagers rewrite the same files in /tmp.
+    conf.set(
+        YarnConfiguration.FS_NODE_ATTRIBUTE_STORE_ROOT_DIR,
+        folder.resolve("attributes").toString());
     conf.set(YarnConfiguration.RM_HOSTNAME, HOST);
     conf.set(
         YarnConfiguration.RM_SCHEDULER,
