@@ -32,13 +32,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ReleaseTest {
   @TempDir static Path folder;
   private static Release release;
-  private static Path home;
 
   @BeforeAll
   @Timeout(1260)
   static void build() throws Exception {
     release = Release.get();
-    home = release.home();
   }
 
   @Test
@@ -96,7 +94,7 @@ class ReleaseTest {
               "sh",
               "-c",
               "seq 4 | xargs -P4 -I{} \"$0\" doctor --conf spark.shuffle.skua.require=shm",
-              home.resolve("bin/skua").toString());
+              release.home().resolve("bin/skua").toString());
 
       assertThat(output.lines().filter(line -> line.contains(temporary + "/skua"))).hasSize(4);
       assertThat(temporary).isEmptyDirectory();
@@ -120,7 +118,12 @@ class ReleaseTest {
       String command = "cd \"$1\" && _JAVA_OPTIONS=$2 \"$0\" " + arguments;
       assertThat(
               sandbox.run(
-                  "sh", "-c", command, home + "/bin/skua", results.toString(), Build.briefJvm()))
+                  "sh",
+                  "-c",
+                  command,
+                  release.home() + "/bin/skua",
+                  results.toString(),
+                  Build.briefJvm()))
           .containsPattern(path + ": [1-9]");
     }
   }
@@ -138,7 +141,8 @@ class ReleaseTest {
         .run();
 
     try (Sandbox sandbox = Sandbox.open(folder)) {
-      sandbox.run(home + "/bin/skua", "advise", logs.toString(), "--out", results.toString());
+      sandbox.run(
+          release.home() + "/bin/skua", "advise", logs.toString(), "--out", results.toString());
       Document page =
           new Browser(sandbox, results).open(results.resolve("advice.html").toUri().toString());
 

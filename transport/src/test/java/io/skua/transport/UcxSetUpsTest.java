@@ -18,44 +18,23 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Which UCX, and which of a host's Soft-RoCE cards, carry a transfer, and what Skua calls that. */
-@Tag("slow")
-@Timeout(1260)
-final class UcxSetUpsTest {
+final class UcxSetUpsTest extends GuestSuite {
   private static final String SYSTEMS = "/usr/lib/x86_64-linux-gnu";
   private static final String NO_SHM = "export UCX_TLS=rc_verbs,ud_verbs\n";
   private static final String SECOND_CARD =
       Guest.ADD_SECOND_CARD + "trap '" + Guest.REMOVE_SECOND_CARD + "' EXIT\n";
 
-  /** A guest caches what it has seen of the host's files, except in this folder. */
-  @TempDir static Path shared;
-
-  private static Guest guest;
   private Path folder;
 
   @BeforeEach
   void makeAFolder() throws IOException {
     folder = Files.createTempDirectory(shared, "case");
-  }
-
-  @BeforeAll
-  static void prepareAGuest() {
-    guest = new Guest(shared);
-  }
-
-  @AfterAll
-  static void stop() {
-    guest.close();
   }
 
   private static ProcessBuilder pair(Via via, boolean newerUcx) {
